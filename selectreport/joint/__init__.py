@@ -1,0 +1,1 @@
+"""Techniques that look at several features at once."""

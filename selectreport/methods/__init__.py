@@ -1,0 +1,1 @@
+"""Statistics on one feature and the target. Nothing here decides."""

@@ -1,0 +1,1 @@
+from selectreport.spec.model import Spec
