@@ -1,0 +1,80 @@
+"""Turns results into the bytes of each format."""
+
+import csv
+import io
+from pathlib import Path
+from typing import Literal
+
+from selectreport.report.document import document
+from selectreport.report.escaping import spreadsheet_text
+from selectreport.report.lookup import lead_test
+from selectreport.report.pdf import to_pdf
+from selectreport.report.summary import change_groups, overview
+from selectreport.report.templating import fill
+from selectreport.results import Changes, ResultsFile
+
+Format = Literal["html", "pdf", "json", "md", "csv"]
+
+CSV_COLUMNS = (
+    "rank",
+    "name",
+    "type",
+    "decision",
+    "reason",
+    "flags",
+    "test",
+    "n",
+    "statistic",
+    "df",
+    "p_value",
+    "p_adjusted",
+    "log10_p",
+    "log10_p_adjusted",
+    "found_by",
+    "strength",
+    "strength_low",
+    "strength_high",
+    "explanation",
+)
+
+
+def render(results: ResultsFile, format: Format, templates: Path | None = None) -> bytes:
+    """One report. `templates` is a folder that is searched before the built-in templates."""
+    match format:
+        case "html":
+            return fill("report.html", document(results, pdf=False), templates).encode()
+        case "pdf":
+            page = fill("report.html", document(results, pdf=True), templates)
+            return to_pdf(page, results, templates)
+        case "json":
+            return results.to_json().encode()
+        case "md":
+            return fill("summary.md", overview(results), templates).encode()
+        case "csv":
+            return _decision_csv(results)
+    raise ValueError(f"There is no report format {format!r}.")
+
+
+def notebook_html(results: ResultsFile) -> str:
+    """The decision table as a fragment that brings its own style."""
+    return fill("notebook.html", overview(results))
+
+
+def changes_markdown(changes: Changes) -> str:
+    """What changed between two runs, for a pull request."""
+    return fill("changes.md", {"changes": change_groups(changes)})
+
+
+def _decision_csv(results: ResultsFile) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(CSV_COLUMNS)
+    for feature in results.features:
+        cells = dict(feature) | {"flags": " ".join(feature.flags)}
+        if test := lead_test(feature):
+            cells |= {"test": test.test, "n": test.n, "statistic": test.statistic}
+            cells["df"] = " ".join(f"{df:.10g}" for df in test.df)
+        row = (cells.get(column) for column in CSV_COLUMNS)
+        writer.writerow(spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row)
+    # Without the byte-order mark, Excel reads the file in a legacy encoding.
+    return text.getvalue().encode("utf-8-sig")

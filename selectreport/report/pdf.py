@@ -1,0 +1,137 @@
+"""Prints the report's page to a PDF with WeasyPrint, which is imported only here."""
+
+import contextlib
+import gc
+import io
+import logging
+import sys
+import warnings
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from selectreport.errors import SetupError, SpecError
+from selectreport.report.lookup import spec_yaml
+from selectreport.report.templating import is_inside
+from selectreport.results import ResultsFile
+
+INSTALL = {
+    "linux": "sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 "
+    "fonts-noto-core fonts-dejavu-core (on Fedora: sudo dnf install pango)",
+    "darwin": "brew install pango",
+    "win32": "pacman -S mingw-w64-ucrt-x86_64-pango (in MSYS2)",
+}
+
+
+class PdfUnavailable(SetupError):
+    """WeasyPrint, or a system library that it needs, is missing."""
+
+
+def to_pdf(page: str, results: ResultsFile, templates: Path | None) -> bytes:
+    """The page in print, with the spec and the results attached."""
+    with _collector_paused(), _missing_glyphs_reported():
+        weasyprint = _import_weasyprint()
+        refused: list[str] = []
+        html = weasyprint.HTML(
+            string=page,
+            base_url=templates.resolve().as_uri() + "/" if templates else None,
+            url_fetcher=_local_fetcher(weasyprint, templates, refused),
+        )
+        fonts = weasyprint.text.fonts.FontConfiguration()
+        pdf = html.write_pdf(font_config=fonts, attachments=_attachments(weasyprint, results))
+    if refused:
+        raise SpecError(
+            f"A template in {templates} asks for {refused[0]}, but the PDF loads only files that "
+            "are inside the template folder. Put the file there and refer to it with asset()."
+        )
+    return pdf
+
+
+def _import_weasyprint() -> Any:
+    try:
+        with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
+            import weasyprint
+    except (ImportError, OSError) as error:
+        missing, command = "the Pango library", INSTALL.get(sys.platform, INSTALL["linux"])
+        if isinstance(error, ImportError):
+            missing, command = "WeasyPrint", "pip install weasyprint"
+        raise PdfUnavailable(
+            f"The PDF needs {missing}, which could not be loaded. Install it with: {command}\n"
+            "Or leave the PDF out with --format html,json."
+        ) from error
+    return weasyprint
+
+
+def _local_fetcher(weasyprint: Any, folder: Path | None, refused: list[str]) -> Any:
+    from urllib.request import url2pathname
+
+    class LocalFetcher(weasyprint.URLFetcher):
+        def fetch(self, url: str, headers: Any = None) -> Any:
+            parts = urlsplit(url)
+            if parts.scheme == "data":
+                return super().fetch(url, headers)
+            if folder and parts.scheme == "file" and not parts.netloc:
+                path = Path(url2pathname(parts.path))
+                if is_inside(path, folder) and path.is_file():
+                    return super().fetch(path.as_uri(), headers)
+            refused.append(url)
+            raise ValueError("not a file of the template folder")
+
+    return LocalFetcher(allowed_protocols=("data", "file"), allow_redirects=False)
+
+
+def _attachments(weasyprint: Any, results: ResultsFile) -> list[Any]:
+    """Dated like the report, since WeasyPrint would otherwise read the clock."""
+    try:
+        date = datetime.fromisoformat(results.provenance.date or "")
+    except ValueError:
+        date = datetime(1970, 1, 1)
+    files = [
+        ("results.json", "Every figure in this report", results.to_json()),
+        ("spec.yaml", "The resolved spec", spec_yaml(results)),
+    ]
+    return [
+        weasyprint.Attachment(
+            string=text, name=name, description=about, created=date, modified=date
+        )
+        for name, about, text in files
+    ]
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Layout makes millions of live objects, which the garbage collector would keep rescanning."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@contextlib.contextmanager
+def _missing_glyphs_reported() -> Iterator[None]:
+    """WeasyPrint only logs a character that no font has; a person should hear of it."""
+    missing: list[str] = []
+
+    def note(record: logging.LogRecord) -> bool:
+        if ".notdef" in str(record.msg):
+            missing.append(record.getMessage())
+        return True
+
+    logger = logging.getLogger("weasyprint")
+    logger.addFilter(note)
+    try:
+        yield
+    finally:
+        logger.removeFilter(note)
+    if missing:
+        warnings.warn(
+            "The PDF shows empty boxes for characters that no installed font has. Install a font "
+            "for that script (on Debian and Ubuntu: fonts-noto-core, fonts-noto-cjk or "
+            "fonts-noto-color-emoji) and build again.",
+            stacklevel=1,
+        )

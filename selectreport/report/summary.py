@@ -1,0 +1,170 @@
+"""The answer in brief, shared by page one, the Markdown summary and the notebook."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from selectreport import wording
+from selectreport.report import figures
+from selectreport.report.lookup import association_tests, find_test, lead_test, shortlist
+from selectreport.results import Change, Changes, Decision, Feature, Flag, ResultsFile
+
+BRIEF_ROWS = 60
+"""Rows of the decision table in Markdown and in a notebook."""
+
+CHANGES = {
+    "flipped": ("Flipped decisions", "Feature"),
+    "added": ("Features added", "Feature"),
+    "removed": ("Features removed", "Feature"),
+    "flags": ("Flags", "Feature"),
+    "data": ("Data", "What"),
+    "settings": ("Settings", "Setting"),
+    "types": ("Types", "Column"),
+    "tests": ("Tests", "Feature"),
+    "evidence": ("Evidence", "Feature"),
+}
+RANKED_BY = {
+    "strength": "strength",
+    "p_value": "p-value",
+    "statistic": "test statistic",
+    "mutual_information": "mutual information",
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The features that share a decision and a reason."""
+
+    decision: Decision
+    reason: str
+    names: list[str]
+
+
+@dataclass(frozen=True)
+class Concern:
+    """A flag that no override has settled."""
+
+    feature: Feature
+    flag: Flag
+    text: str
+
+
+@dataclass(frozen=True)
+class Line:
+    """A feature's row in the decision table."""
+
+    feature: Feature
+    test: str
+    interval: str
+    ranked_on: str
+    ranked_value: float | None
+
+
+@dataclass(frozen=True)
+class ChangeGroup:
+    title: str
+    subject: str
+    rows: list[Change]
+    omitted: int
+    explained: bool
+
+
+def overview(results: ResultsFile, most: int = BRIEF_ROWS) -> dict[str, Any]:
+    """Template variables for a summary whose decision table has at most `most` rows."""
+    rank_by = results.policy.rank_by
+    return {
+        "results": results,
+        "headline": _headline(results),
+        "setting": _setting(results),
+        "outcomes": _outcomes(results),
+        "concerns": _concerns(results),
+        "overridden": [feature for feature in results.features if feature.override],
+        "lines": [line(feature, rank_by) for feature in shortlist(results.features, most)],
+        "ranked_by": RANKED_BY.get(rank_by, rank_by),
+        "rank_heading": rank_heading(rank_by),
+        "p_heading": p_heading(results),
+        "changes": change_groups(results.changes) if results.changes else None,
+    }
+
+
+def change_groups(changes: Changes) -> list[ChangeGroup]:
+    """Decisions first. A flipped decision is never left out; other long lists are cut."""
+    groups = []
+    for key, (title, subject) in CHANGES.items():
+        if rows := getattr(changes, key):
+            shown = rows if key == "flipped" else rows[:BRIEF_ROWS]
+            explained = any(row.why for row in shown)
+            groups.append(ChangeGroup(title, subject, shown, len(rows) - len(shown), explained))
+    return groups
+
+
+def p_heading(results: ResultsFile) -> str:
+    return "p-value" if results.policy.correction == "none" else "Adjusted p"
+
+
+def rank_heading(rank_by: str) -> str | None:
+    """The heading of the extra column that a ranking by something else than strength needs."""
+    headings = {"statistic": "Statistic", "p_value": "Raw p", "mutual_information": "MI (nats)"}
+    return headings.get(rank_by)
+
+
+def line(feature: Feature, rank_by: str) -> Line:
+    test = find_test(feature, feature.found_by) or lead_test(feature)
+    value, text = feature.log10_p, figures.p(feature.log10_p)
+    if rank_by in ("statistic", "mutual_information"):
+        source = find_test(feature, rank_by)
+        if rank_by == "statistic":
+            source = next(iter(association_tests(feature)), test)
+        value = source.statistic if source else None
+        text = figures.precise(value)
+    interval = figures.span(feature.strength_low, feature.strength_high)
+    return Line(feature, test.name if test else figures.ABSENT, interval, text, value)
+
+
+def _headline(results: ResultsFile) -> str:
+    kept, total = len(results.selected), len(results.features)
+    if total == 1:
+        return f"The one feature is {'kept' if kept else 'dropped'}."
+    if kept in (0, total):
+        return (
+            f"All {total:,} features are kept." if kept else f"None of {total:,} features is kept."
+        )
+    return f"{kept:,} of {total:,} features {'is' if kept == 1 else 'are'} kept."
+
+
+def _setting(results: ResultsFile) -> str:
+    """What is predicted, and from which rows."""
+    target, data = results.target, results.data
+    about: str = target.type
+    if target.positive in target.classes and target.positive is not None:
+        positives = target.classes[target.positive]
+        share = figures.rate(positives / data.rows_used)
+        about += f"; “{target.positive}” in {wording.count(positives, 'row')}, {share}"
+    elif target.classes:
+        about += f"; {len(target.classes):,} {'levels' if target.type == 'ordinal' else 'classes'}"
+    elif target.type == "numeric" and target.mean is not None:
+        mean, sd = figures.number(target.mean, 4), figures.number(target.sd, 4)
+        about += f"; mean {mean}, standard deviation {sd}"
+    rows = f"all {data.rows:,} rows"
+    if data.rows_used < data.rows:
+        rows = f"{data.rows_used:,} of the {data.rows:,} rows"
+    return f"The target is {target.name} ({about}). The analysis uses {rows} of {data.source}."
+
+
+def _outcomes(results: ResultsFile) -> list[Outcome]:
+    names: dict[tuple[Decision, str], list[str]] = {}
+    for feature in results.features:
+        names.setdefault((feature.decision, feature.reason), []).append(feature.name)
+    outcomes = [Outcome(*key, value) for key, value in names.items()]
+    return sorted(outcomes, key=lambda outcome: (outcome.decision != "keep", -len(outcome.names)))
+
+
+def _concerns(results: ResultsFile) -> list[Concern]:
+    """Leakage first, then the other flags that fail `check`."""
+    concerns = [
+        Concern(feature, alert.flag, alert.text)
+        for feature in results.features
+        for alert in feature.alerts
+        if not alert.settled
+    ]
+    failing = results.policy.fail_on
+    return sorted(concerns, key=lambda item: (item.flag != "leakage", item.flag not in failing))

@@ -1,0 +1,130 @@
+"""The sandboxed Jinja environment, and errors that point into a user's template."""
+
+import base64
+import mimetypes
+import traceback
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from jinja2 import (
+    BaseLoader,
+    ChoiceLoader,
+    Environment,
+    FileSystemLoader,
+    PackageLoader,
+    StrictUndefined,
+    TemplateNotFound,
+    TemplateSyntaxError,
+)
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from markupsafe import Markup
+from pydantic import BaseModel
+
+from selectreport.errors import SpecError
+from selectreport.report.escaping import markdown_text, visible
+from selectreport.report.figures import FILTERS
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        # A record's methods can read files and unpickle, so only its fields are offered.
+        if isinstance(obj, BaseModel):
+            return attr in obj.__dict__
+        return super().is_safe_attribute(obj, attr, value)
+
+
+class _FolderLoader(FileSystemLoader):
+    """Does not follow a link out of the folder."""
+
+    def get_source(
+        self, environment: Environment, template: str
+    ) -> tuple[str, str, Callable[[], bool]]:
+        folder = Path(self.searchpath[0])
+        path = folder / template
+        if path.exists() and not is_inside(path, folder):
+            raise ValueError(f"{template} is outside the template folder")
+        try:
+            return super().get_source(environment, template)
+        except UnicodeDecodeError as error:
+            line = error.object[: error.start].count(b"\n") + 1
+            raise TemplateSyntaxError("save it as UTF-8", line, template, str(path)) from None
+
+
+def is_inside(path: Path, folder: Path) -> bool:
+    return path.resolve().is_relative_to(folder.resolve())
+
+
+def fill(name: str, context: Mapping[str, Any], folder: Path | None = None) -> str:
+    """Render a template, taking each file from `folder` where it has one."""
+    markdown = name.endswith(".md")
+    if folder is None:
+        return _built_in(markdown).get_template(name).render(context)
+    if not folder.is_dir():
+        raise SpecError(
+            f"The template folder {folder} does not exist. Create it, or correct "
+            "`report.templates`, which is relative to the spec."
+        )
+    folder = folder.resolve()
+    try:
+        return _environment(markdown, folder).get_template(name).render(context)
+    except Exception as error:
+        raise SpecError(_explain(error, folder)) from error
+
+
+@cache
+def _built_in(markdown: bool) -> Environment:
+    return _environment(markdown, None)
+
+
+def _environment(markdown: bool, folder: Path | None) -> Environment:
+    loaders: list[BaseLoader] = [PackageLoader("selectreport.templates", ".")]
+    if folder:
+        loaders.insert(0, _FolderLoader(folder, encoding="utf-8-sig"))
+    environment = _Sandbox(
+        loader=ChoiceLoader(loaders),
+        autoescape=not markdown,
+        finalize=partial(_finalize, markdown_text if markdown else visible),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+        optimized=False,
+    )
+    environment.filters.update(FILTERS)
+    environment.globals["asset"] = partial(_asset, folder)
+    return environment
+
+
+def _finalize(clean: Callable[[str], str], value: Any) -> Any:
+    if value is None:
+        return ""
+    return clean(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _asset(folder: Path | None, name: str) -> str:
+    """A file of the template folder as a data URL, so that the HTML stays one file."""
+    if not (folder and is_inside(folder / name, folder) and (folder / name).is_file()):
+        raise ValueError(f"there is no file {name} inside the template folder")
+    kind = mimetypes.guess_type(name)[0] or "application/octet-stream"
+    return f"data:{kind};base64,{base64.b64encode((folder / name).read_bytes()).decode()}"
+
+
+def _explain(error: Exception, folder: Path) -> str:
+    """Jinja rewrites tracebacks to template lines; the user's innermost one is the place."""
+    places = [
+        f"{frame.filename}, line {frame.lineno}"
+        for frame in traceback.extract_tb(error.__traceback__)
+        if Path(frame.filename).is_relative_to(folder) and not frame.filename.endswith(".py")
+    ]
+    cause = str(error)
+    if isinstance(error, TemplateSyntaxError):
+        places, cause = [f"{error.filename}, line {error.lineno}"], str(error.message)
+    elif isinstance(error, TemplateNotFound):
+        cause = f"there is no template {error.name}"
+    elif isinstance(error, RecursionError):
+        cause = 'it extends or includes itself; a report.html starts with {% extends "base.html" %}'
+    place = places[-1] if places else folder
+    return f"{place}: {cause.rstrip('.')}. Correct the template, or remove `report.templates`."
