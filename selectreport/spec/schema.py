@@ -1,0 +1,91 @@
+"""The JSON Schema of a spec as people type it, shorthands included."""
+
+from typing import Any
+
+from selectreport.methods.registry import MAIN_TESTS
+from selectreport.spec.model import DEFAULT_TESTS, Spec
+
+Schema = dict[str, Any]
+LABEL: Schema = {"type": ["string", "number", "boolean"]}
+CELL: Schema = {"type": ["string", "number", "boolean", "null"]}
+NULL: Schema = {"type": "null"}
+
+
+def _array(item: Schema) -> Schema:
+    return {"type": "array", "items": item}
+
+
+def _retype(field: Schema, *forms: Schema) -> None:
+    """Replace the forms that a field takes, and keep what is said about it."""
+    for key in set(field) - {"description", "default"}:
+        del field[key]
+    field["anyOf"] = list(forms)
+
+
+def _forms(field: Schema) -> list[Schema]:
+    bare = {key: value for key, value in field.items() if key not in ("description", "default")}
+    return list(field.get("anyOf", [bare]))
+
+
+def spec_schema() -> Schema:
+    """For editors. Nothing is required, since a file may be a policy that others extend."""
+    schema = Spec.model_json_schema()
+    sections = schema["$defs"]
+    for section in (schema, *sections.values()):
+        section.pop("required", None)
+        section.pop("title")
+        for field in section["properties"].values():
+            field.pop("title", None)
+            if field.get("default") is None or isinstance(field["default"], dict):
+                field.pop("default", None)
+    top = schema["properties"]
+    dataset, target, feature, decision, report, tests = (
+        sections[name]["properties"]
+        for name in (
+            "DatasetSpec",
+            "TargetSpec",
+            "FeatureSpec",
+            "DecisionSpec",
+            "ReportSpec",
+            "Tests",
+        )
+    )
+
+    for section, names in (
+        (top, ["title"]),
+        (dataset, ["group", "time", "sheet"]),
+        (target, ["name", "positive"]),
+        (feature, ["description", "reason"]),
+        (report, ["author", "purpose"]),
+    ):
+        for name in names:
+            _retype(section[name], CELL)
+    for section in (target, feature):
+        _retype(section["levels"], _array(CELL), NULL)
+    _retype(dataset["missing"], _array(CELL), CELL)
+    dataset["where"]["additionalProperties"] = {"anyOf": [_array(CELL), CELL]}
+    _retype(feature["test"], {"enum": list(MAIN_TESTS)}, NULL)
+    for field in (decision["by"], decision["fail_on"], report["formats"]):
+        _retype(field, *_forms(field), _forms(field)[0]["items"])
+    for field in (decision["min_strength"], decision["top_k"]):
+        _retype(field, *_forms(field), {"const": "none"})
+
+    _retype(top["dataset"], {"type": "string"}, *_forms(top["dataset"]))
+    _retype(top["target"], LABEL, *_forms(top["target"]))
+    entry = {"anyOf": [{"enum": feature["type"]["enum"]}, {"$ref": "#/$defs/FeatureSpec"}, NULL]}
+    mapping = {"type": "object", "additionalProperties": entry}
+    _retype(top["features"], mapping, _array({"anyOf": [LABEL, mapping]}), NULL)
+    named = [{"const": name, "description": test["description"]} for name, test in tests.items()]
+    with_options = {"$ref": "#/$defs/Tests"}
+    _retype(top["tests"], _array({"anyOf": [*named, with_options]}), with_options)
+    top["tests"]["default"] = list(DEFAULT_TESTS)
+    extends = {
+        "description": "A spec, or several, to start from. Mappings merge and this file wins.",
+        "anyOf": [{"type": "string"}, _array({"type": "string"})],
+    }
+    schema["properties"] = {"extends": extends, **top}
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "selectreport spec",
+        **schema,
+    }

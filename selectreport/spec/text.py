@@ -1,0 +1,40 @@
+"""Text as people save and mistype it."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable
+
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+
+def encoding_of(sample: bytes) -> str | None:
+    """None where the bytes are not text in any of the usual encodings."""
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(sample, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+    return match.encoding if match is not None else None
+
+
+def fold(name: str) -> str:
+    """A name without the differences that people do not mean: case, spacing, composed accents."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def quote(text: str) -> str:
+    """Text from a file, short and safe to print."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def nearest(name: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
+    folded = {fold(choice): choice for choice in choices}
+    close = difflib.get_close_matches(fold(name)[:200], folded, n=1, cutoff=cutoff)
+    return folded[close[0]] if close else None
+
+
+def suggest(name: str, choices: Iterable[str], most: int = 25) -> str:
+    """A sentence with the nearest valid name, or else with the choices."""
+    choices = list(choices)
+    if (close := nearest(name, choices)) is not None:
+        return f"Did you mean {quote(close)}?"
+    more = f" and {len(choices) - most:,} more" if len(choices) > most else ""
+    return f"Choose from {', '.join(map(quote, choices[:most])) or 'nothing'}{more}."
