@@ -8,7 +8,7 @@ from typing import Any
 from selectreport import wording
 from selectreport.report.escaping import visible
 from selectreport.report.lookup import FLAGS, TECHNIQUES
-from selectreport.results import REASONS, Estimate
+from selectreport.results import REASONS, Estimate, TestResult
 
 ABSENT = "–"
 
@@ -28,24 +28,35 @@ def fixed(value: float | None, decimals: int = 2) -> str:
 
 def precise(value: float | None, decimals: int = 4) -> str:
     """Enough to check by hand: `decimals` places, or significant figures at the extremes."""
-    if value is None or value == 0 or 10.0 ** (2 - decimals) <= abs(value) < 1e13:
+    if value is None or value == 0 or min(10.0 ** (2 - decimals), 0.5) <= abs(value) < 1e13:
         return fixed(value, decimals)
     return _signed(f"{value:#.4g}")
 
 
-def column(values: Sequence[float | None], digits: int = 3) -> list[str]:
-    """Figures in one unit, all to the place that shows their size and their differences."""
+def significant(value: float | None, digits: int = 4) -> str:
+    """Like `number`, but trailing zeros stay, to show the precision."""
+    if not value or not 1e-4 <= abs(value) < 1e13:
+        return number(value, digits)
+    return fixed(value, max(0, digits - 1 - math.floor(math.log10(abs(value)))))
+
+
+def column(values: Sequence[float | None], digits: int = 3, *, apart: bool = True) -> list[str]:
+    """Figures in one unit, all to one place: enough for their size, and to tell them `apart`."""
     present = [value for value in values if value is not None]
     size = max(map(abs, present), default=0)
     if not 1e-4 <= size < 1e13:
         return [number(value, digits) for value in values]
-    spread = max(present) - min(present) or size
+    spread = max(present) - min(present)
+    if not apart or spread <= size * 1e-13:
+        spread = size
     decimals = max(digits - 1 - math.floor(math.log10(size)), 1 - math.floor(math.log10(spread)))
     return [fixed(value, min(max(decimals, 0), 10)) for value in values]
 
 
-def rate(share: float) -> str:
+def rate(share: float | None) -> str:
     """To a tenth of a point, but never 0.0% or 100.0% unless it is exactly that."""
+    if share is None:
+        return ABSENT
     extreme = 0 < share < 0.001 or 0.999 < share < 1
     return wording.percent(share) if extreme else f"{share:.1%}"
 
@@ -58,8 +69,22 @@ def p(log10_p: float | None) -> str:
     return ABSENT if log10_p is None else wording.p_text(log10_p)
 
 
-def log10(p_value: float | None) -> float | None:
-    return math.log10(p_value) if p_value else None
+def p_value(value: float | None) -> str:
+    """For a p-value that comes without its logarithm, and so stops at the smallest float."""
+    if value is None:
+        return ABSENT
+    return "< 1e-300" if value < 1e-300 else p(math.log10(value))
+
+
+def unbroken(text: str) -> str:
+    return text.replace(" ", "\N{NO-BREAK SPACE}")
+
+
+def statistic(test: TestResult) -> str:
+    if test.statistic is None:
+        return ABSENT
+    text = precise(test.statistic, 1 if test.symbol == "U" else 4)
+    return unbroken(f"{test.symbol} = {text}") if test.symbol else text
 
 
 def df(values: Sequence[float]) -> str:
@@ -98,9 +123,13 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "number": number,
     "fixed": fixed,
     "precise": precise,
+    "significant": significant,
     "whole": whole,
     "p": p,
-    "log10": log10,
+    "p_value": p_value,
+    "rate": rate,
+    "statistic": statistic,
+    "unbroken": unbroken,
     "df": df,
     "estimate": estimate,
     "clip": clip,

@@ -1,6 +1,7 @@
 """The answer in brief, shared by page one, the Markdown summary and the notebook."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 from selectreport import wording
@@ -37,6 +38,13 @@ class Outcome:
     decision: Decision
     reason: str
     names: list[str]
+
+    @property
+    def listed(self) -> str:
+        """As many names as fit on about three lines."""
+        names = [figures.clip(name) for name in self.names[:30]]
+        fitting = sum(end <= 190 for end in accumulate(figures.width(name) + 2 for name in names))
+        return wording.series(names + self.names[30:], max(fitting, 3))
 
 
 @dataclass(frozen=True)
