@@ -1,0 +1,164 @@
+"""Moves values between Arrow, NumPy and Python through their buffers.
+
+Arrow's own `to_numpy`, `array` and `scalar` import pandas, which takes longer than a small build.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import DTypeLike, NDArray
+
+Bools = NDArray[np.bool_]
+Arrow = Any
+"""An Array or a ChunkedArray."""
+
+
+def _bits(buffer: pa.Buffer, chunk: pa.Array) -> Bools:
+    first, skip = divmod(chunk.offset, 8)
+    packed = np.frombuffer(buffer, np.uint8)[first:]
+    return np.unpackbits(packed, count=skip + len(chunk), bitorder="little")[skip:].view(bool)
+
+
+def _dtype(kind: pa.DataType) -> str:
+    letter = (
+        "f" if pa.types.is_floating(kind) else "u" if pa.types.is_unsigned_integer(kind) else "i"
+    )
+    return f"{letter}{kind.byte_width}"
+
+
+def to_numpy(array: Arrow, dtype: DTypeLike = np.float64, fill: Any = np.nan) -> NDArray[Any]:
+    """A new array from a fixed-width one, with `fill` for nulls."""
+    result = np.empty(len(array), dtype)
+    start = 0
+    for chunk in getattr(array, "chunks", [array]):
+        part = result[start : start + len(chunk)]
+        start += len(chunk)
+        if chunk.null_count == len(chunk):
+            part[:] = fill
+            continue
+        validity, values = chunk.buffers()
+        if pa.types.is_boolean(chunk.type):
+            part[:] = _bits(values, chunk)
+        else:
+            count = chunk.offset + len(chunk)
+            part[:] = np.frombuffer(values, _dtype(chunk.type), count)[chunk.offset :]
+        if chunk.null_count:
+            np.putmask(part, ~_bits(validity, chunk), fill)
+    return result
+
+
+def to_mask(array: Arrow) -> Bools:
+    return to_numpy(array, bool, False)
+
+
+def _packed(mask: Bools) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(mask, bitorder="little"))
+
+
+def from_numpy(values: NDArray[Any], valid: Bools | None = None) -> pa.Array:
+    data = _packed(values) if values.dtype == bool else pa.py_buffer(np.ascontiguousarray(values))
+    validity = None if valid is None else _packed(valid)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, data])
+
+
+def strings(texts: Iterable[str]) -> pa.Array:
+    encoded = [text.encode(errors="replace") for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.large_string(), len(encoded), buffers).cast(pa.string())
+
+
+NO_TEXT = pa.nulls(1, pa.string())[0]
+
+
+def blanked(texts: Arrow, where: Arrow) -> Arrow:
+    return pc.if_else(where, NO_TEXT, texts)
+
+
+def matches(texts: Arrow, pattern: str) -> Bools:
+    """Which texts match as a whole."""
+    return to_mask(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+
+
+def holds(texts: Arrow, *needles: bytes) -> bool:
+    """Whether any text may hold one of these. Searches the raw bytes, so it is very quick."""
+    for chunk in getattr(texts, "chunks", [texts]):
+        _, offsets, data = chunk.buffers()
+        if len(chunk) and data is not None:
+            bounds = np.frombuffer(offsets, np.int32, chunk.offset + len(chunk) + 1)
+            content = data[int(bounds[chunk.offset]) : int(bounds[-1])].to_pybytes()
+            if any(needle in content for needle in needles):
+                return True
+    return False
+
+
+def positions(texts: Arrow, among: Arrow) -> NDArray[np.int32]:
+    """Where each text first stands in `among`, or -1."""
+    return to_numpy(pc.index_in(texts, value_set=among, skip_nulls=True), np.int32, -1)
+
+
+def encode(array: Arrow) -> tuple[NDArray[np.int32], pa.Array]:
+    """A code for each value, -1 for null, and the values that the codes point to."""
+    if isinstance(array, pa.Array):
+        array = pa.chunked_array([array])
+    if pa.types.is_dictionary(array.type):
+        array = array.unify_dictionaries()
+    else:
+        array = pc.dictionary_encode(array)
+    if not len(array):
+        return np.empty(0, np.int32), pa.nulls(0, array.type.value_type)
+    indices = pa.chunked_array([chunk.indices for chunk in array.chunks])
+    return to_numpy(indices, np.int32, -1), array.chunks[-1].dictionary
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind))
+
+
+def is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
+
+
+def is_date(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_timestamp(kind) or pa.types.is_date(kind))
+
+
+def simplified(array: Arrow) -> Arrow:
+    """One of the few types that are read: string, boolean, number, date or their dictionary."""
+    kind = array.type
+    if isinstance(kind, pa.BaseExtensionType):
+        storage = pa.chunked_array([chunk.storage for chunk in array.chunks], kind.storage_type)
+        return simplified(storage)
+    if is_text(kind) or is_date(kind) or pa.types.is_dictionary(kind) or pa.types.is_boolean(kind):
+        return array
+    if is_number(kind):
+        return array.cast(pa.float32()) if pa.types.is_float16(kind) else array
+    if pa.types.is_duration(kind):
+        per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[kind.unit]
+        return pa.chunked_array([from_numpy(to_numpy(array) / per_second)])
+    if pa.types.is_fixed_size_binary(kind):
+        return pa.chunked_array([strings((cell or b"").hex() for cell in array.to_pylist())])
+    if pa.types.is_time(kind):
+        return pc.replace_substring_regex(array.cast(pa.string()), r"\.0+$", "")
+    # Decimals go through text too: the direct cast does not give the nearest float.
+    return array.cast(pa.string())
+
+
+def as_text(array: Arrow) -> Arrow:
+    """Each value as a text file would hold it; NaN is null."""
+    if pa.types.is_dictionary(array.type):
+        array = array.cast(array.type.value_type)
+    array = simplified(array)
+    if pa.types.is_timestamp(array.type):
+        moments = array.cast(pa.timestamp("us"), safe=False).cast(pa.string())
+        return pc.replace_substring_regex(moments, r"( 00:00:00)?\.0+$", "")
+    if not pa.types.is_floating(array.type):
+        return array.cast(pa.string())
+    # Whole numbers print in full, as they do from an integer column.
+    values = to_numpy(array)
+    whole = (values == np.floor(values)) & (np.abs(values) < 2**53)
+    digits = from_numpy(np.where(whole, values, 0).astype(np.int64), whole).cast(pa.string())
+    return blanked(pc.coalesce(digits, array.cast(pa.string())), pc.is_nan(array))

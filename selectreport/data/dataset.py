@@ -1,0 +1,167 @@
+"""The rows that a run uses, and typed columns on demand."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from selectreport import results
+from selectreport.column import Column, Floats, Ints
+from selectreport.data.arrays import Bools, from_numpy, is_date, is_number, simplified, to_mask
+from selectreport.data.cells import Cells
+from selectreport.data.infer import type_column
+from selectreport.data.names import Selection
+from selectreport.data.table import Table
+from selectreport.errors import DataError
+from selectreport.spec.model import DatasetSpec, FeatureSpec
+from selectreport.spec.text import quote
+
+RELEASE_ROWS = 2_000_000
+"""From this many rows, Arrow's freed memory goes back to the system after each column."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Some rows of a table, with the spec's settings for reading cells."""
+
+    table: Table
+    settings: DatasetSpec
+    mask: pa.BooleanArray | None = None
+
+    def __len__(self) -> int:
+        return self.table.rows if self.mask is None else int(self.mask.true_count)
+
+    def keep(self, wanted: Bools) -> "Rows":
+        if wanted.all():
+            return self
+        if self.mask is not None:
+            whole = to_mask(self.mask)
+            whole[whole.copy()] = wanted
+            wanted = whole
+        return replace(self, mask=from_numpy(wanted))
+
+    def locate(self, row: int) -> str:
+        if self.mask is not None:
+            row = int(np.flatnonzero(to_mask(self.mask))[row])
+        return self.table.locate(row)
+
+    def cells(self, name: str) -> Cells:
+        try:
+            array = simplified(self.table.read(name))
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            raise DataError(
+                f"Column {quote(name)} holds lists, records or bytes, which cannot be tested. "
+                "Give it the type `ignore`."
+            ) from None
+        return Cells(
+            name,
+            array if self.mask is None else array.filter(self.mask),
+            self.locate,
+            missing=self.settings.missing,
+            decimal=self.settings.decimal,
+            usual_decimal=self.table.decimal,
+            date_format=self.settings.date_format,
+            categorical=name in self.table.categorical,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    target: Column
+    group: Ints | None
+    """Codes from 0, whatever the row order. A row without a group is its own, numbered last."""
+    time: Floats | None
+    time_is_date: bool
+    rows: Rows = field(repr=False)
+    selection: Selection = field(repr=False)
+    rows_filtered: int
+    rows_without_target: int
+    notes: tuple[str, ...]
+    subset: Ints | None = field(default=None, repr=False)
+    parsed: dict[str, Column] = field(default_factory=dict, repr=False)
+    """Columns that were text in memory. They take the text's place, and less room."""
+
+    @property
+    def features(self) -> Mapping[str, FeatureSpec]:
+        """The candidates, in the table's order."""
+        return self.selection.features
+
+    @property
+    def group_name(self) -> str | None:
+        return self.selection.group
+
+    @property
+    def time_name(self) -> str | None:
+        return self.selection.time
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self.rows.table.files
+
+    @property
+    def shared(self) -> bool:
+        """Whether a pickled copy holds no features, and reads them from the files."""
+        return self.rows.table.shared
+
+    def spec_key(self, name: str) -> str | None:
+        """The key under `features` that matched a column."""
+        return self.selection.keys.get(name)
+
+    def column(self, name: str) -> Column:
+        """One candidate on the rows used, in an array of the caller's own. Thread-safe."""
+        feature, table = self.features[name], self.rows.table
+        try:
+            cells = None if name in self.parsed else self.rows.cells(name)
+        except KeyError:  # Another thread has just parsed and released it.
+            cells = None
+        if cells is not None:
+            column = type_column(cells, feature.type, feature.levels)
+            if not table.in_memory or is_number(cells.array.type) or is_date(cells.array.type):
+                del cells
+                if table.rows >= RELEASE_ROWS:
+                    pa.default_memory_pool().release_unused()
+                return column.take(self.subset)
+            compact = column.values.astype(np.float32) if column.levels else column.values
+            self.parsed[name] = replace(column, values=compact)  # type: ignore[arg-type]
+            table.release(name)
+        column = self.parsed[name].take(self.subset)
+        return replace(column, values=column.values.astype(np.float64))
+
+    def peek(self, name: str) -> Column | None:
+        """A column that is not a candidate, with its inferred type; None if it has none."""
+        if name in self.features:
+            return self.column(name)
+        try:
+            return type_column(self.rows.cells(name)).take(self.subset)
+        except DataError:
+            return None
+
+    def take(self, rows: Ints) -> "Dataset":
+        """Some of the rows used. Types and levels stay those of the whole."""
+        return replace(
+            self,
+            target=self.target.take(rows),
+            group=None
+            if self.group is None
+            else np.unique(self.group[rows], return_inverse=True)[1],
+            time=None if self.time is None else self.time[rows],
+            subset=rows if self.subset is None else self.subset[rows],
+        )
+
+    def summary(self) -> results.Data:
+        """Counts and reading notes, with the hash, for which the whole input is read."""
+        table, used = self.rows.table, len(self.target.values)
+        skipped = self.selection.not_considered
+        return results.Data(
+            source=table.source,
+            sha256=table.digest(),
+            rows=len(self.rows) + self.rows_filtered + self.rows_without_target,
+            rows_filtered=self.rows_filtered + len(self.rows) - used,
+            rows_without_target=self.rows_without_target,
+            rows_used=used,
+            columns=len(table.names),
+            not_considered=[results.Skipped(name=n, reason=why) for n, why in skipped.items()],
+            notes=list(self.notes),
+        )

@@ -1,0 +1,132 @@
+"""Turns text into levels: merges spellings of one label, sorts them, and matches the spec's."""
+
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from selectreport import wording
+from selectreport.column import Floats, Ints
+from selectreport.data.arrays import (
+    Arrow,
+    encode,
+    from_numpy,
+    holds,
+    matches,
+    positions,
+    strings,
+    to_mask,
+    to_numpy,
+)
+from selectreport.data.cells import NO_NUMBER, Cells, Distinct, tidied
+from selectreport.data.numbers import PLAIN, plain_numbers
+from selectreport.spec.text import quote
+
+_NO = strings(["no"])
+
+
+def _decomposed(texts: Arrow) -> Arrow:
+    return texts if to_mask(pc.string_is_ascii(texts)).all() else pc.utf8_normalize(texts, "NFD")
+
+
+def _keys(texts: Arrow, *, short_too: bool = False) -> Arrow:
+    """Equal for spellings of one label. Case tells codes of one or two letters apart."""
+    texts = _decomposed(texts)
+    if holds(texts, b"  ", b"\t", b"\r", b"\n", "\xa0".encode()):
+        texts = pc.replace_substring_regex(texts, r"[\s\x{a0}]+", " ")
+    lower = pc.utf8_lower(texts)
+    if short_too:
+        return lower
+    is_code = matches(texts, r"(?:\PM\pM*){1,2}") & (positions(lower, _NO) < 0)
+    return pc.if_else(from_numpy(is_code), texts, lower)
+
+
+def text_order(texts: Arrow) -> Ints:
+    return to_numpy(pc.sort_indices(texts), np.int64, 0)
+
+
+def _ranks(order: Ints) -> Ints:
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(order))
+    return ranks
+
+
+def merge_spellings(cells: Cells, found: Distinct) -> Distinct:
+    """Each label takes its most common spelling; of equally common ones, the first in order."""
+    groups, keys = encode(_keys(found.texts))
+    if len(keys) < len(found):
+        order = np.lexsort((_ranks(text_order(found.texts)), -found.counts, groups))
+        chosen = order[np.searchsorted(groups[order], np.arange(len(keys)))][groups]
+        spelt = found.texts.take(from_numpy(chosen))
+        changed = from_numpy(chosen != np.arange(len(found)))
+        old, new = found.texts.filter(changed), spelt.filter(changed)
+        first = from_numpy(text_order(old)[:5])
+        pairs = zip(old.take(first).to_pylist(), new.take(first).to_pylist(), strict=True)
+        merges = [f"{quote(before)} as {quote(after)}" for before, after in pairs]
+        merges += [f"{len(old) - 5:,} more"] * (len(old) > 5)
+        cells.note(f"spellings were merged, reading {wording.series(merges)}.")
+        found = found.renamed(spelt)
+    if 0 < len(found) <= 2 and matches(found.texts, "(?i:true|false)").all():
+        return found.renamed(pc.utf8_lower(found.texts))
+    return found
+
+
+def number_codes(cells: Cells, found: Distinct) -> Distinct:
+    """Where labels are numbers, NA is missing and 1.0 is 1; 01 and 1 stay apart."""
+    absent = found.among(NO_NUMBER)
+    if absent.all() or not (absent | matches(found.texts, PLAIN + r"|-?\d+,0+")).all():
+        return found
+    found = cells.drop(found, absent)
+    if holds(found.texts, b".", b",") and matches(found.texts, r"-?\d+(?:[.,]0+)?").all():
+        return found.renamed(pc.replace_substring_regex(found.texts, r"[.,]0+$", ""))
+    return found
+
+
+def sorted_codes(found: Distinct) -> tuple[Floats, Ints]:
+    """Each row's position among the sorted texts (as numbers, if all are), and that order."""
+    order = text_order(found.texts)
+    if matches(found.texts.slice(0, 1), PLAIN).all():
+        numbers = plain_numbers(found.texts)
+        if not np.isnan(numbers).any():
+            order = order[np.argsort(numbers[order], kind="stable")]
+    return found.spread(_ranks(order)), order
+
+
+def sorted_levels(found: Distinct) -> tuple[Floats, list[str]]:
+    values, order = sorted_codes(found)
+    texts = found.texts.take(from_numpy(order)).to_pylist()
+    return values, [unicodedata.normalize("NFC", text) for text in texts]
+
+
+def match_labels(texts: Arrow, labels: Sequence[str]) -> Ints:
+    """For each text the label that it stands for, or -1: as typed, else in another spelling."""
+    wanted = tidied(strings(labels))
+    result = positions(_decomposed(texts), _decomposed(wanted))
+    if (result >= 0).all():
+        return result
+    exact = np.isin(np.arange(len(labels)), result)
+
+    def fill(have: Arrow, want: Arrow, allowed: bool | np.ndarray = True) -> None:
+        """Match by a looser form, unless several labels share that form."""
+        codes, _ = encode(want)
+        alone = np.bincount(codes + 1)[codes + 1] == 1
+        at = positions(have, want)
+        np.copyto(result, at, where=(result < 0) & np.append(alone, False)[at] & allowed)
+
+    fill(_keys(texts), _keys(wanted))
+    # "a" may stand for the label "A" only if no cell is "A" itself.
+    loose, loosely_wanted = _keys(texts, short_too=True), _keys(wanted, short_too=True)
+    fill(loose, loosely_wanted, ~np.append(exact, True)[positions(loose, loosely_wanted)])
+    have, want = _numbers(texts), _numbers(wanted)
+    padded = matches(texts, r"0\d+") & np.append(exact, True)[positions(have, want)]
+    fill(have, want, ~padded)
+    return result
+
+
+def _numbers(texts: Arrow) -> pa.Array:
+    # A comma before three digits could be a thousands separator, so those match only as typed.
+    pointed = pc.replace_substring_regex(texts, r"^(-?\d+),(\d{1,2}|\d{4,})$", r"\1.\2")
+    values = plain_numbers(pointed) + 0.0
+    return from_numpy(values, np.abs(values) < 2**53)

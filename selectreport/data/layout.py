@@ -1,0 +1,245 @@
+"""Finds the table in a sheet that people laid out: its header, and the rows that are not data."""
+
+import re
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+import pyarrow.compute as pc
+
+from selectreport import wording
+from selectreport.column import Ints
+from selectreport.data.arrays import (
+    Arrow,
+    Bools,
+    as_text,
+    from_numpy,
+    is_text,
+    matches,
+    strings,
+    to_mask,
+)
+from selectreport.data.cells import Cells, tidied
+from selectreport.data.infer import type_column
+from selectreport.data.numbers import ANY_NUMBER, marks_in
+from selectreport.data.table import UNNAMED, Table
+from selectreport.errors import DataError
+from selectreport.spec import Spec
+from selectreport.spec.text import fold, quote
+
+Row = Sequence[str]
+HEAD_ROWS = 200
+"""How far down a header is looked for."""
+TAIL_ROWS = 12
+TOTAL = re.compile(
+    r"((grand|sub|overall)[ -]?)?(totals?|totale|totaal|sum|summe|somme|gesamt(summe|ergebnis)?"
+    r"|average|avg|mean|合计|总计)( ?[:(].*)?",
+    re.IGNORECASE,
+)
+FOOTNOTE = re.compile(
+    r"#|\*|©|\(?\d+ (rows?|records?)\b|(source|notes?|generated|exported|printed|end of)\b[ :]",
+    re.IGNORECASE,
+)
+
+
+def clean_name(cell: str) -> str:
+    return re.sub(r'^ +"(.*)" *$', r"\1", cell).strip().strip("\ufeff\u200b")
+
+
+def _filled(row: Row) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
+def find_header(rows: Sequence[Row], spec: Spec) -> tuple[int, int]:
+    """The header's index, and how many of the spec's column names it holds."""
+    settings = spec.dataset
+    names = [
+        spec.target.name,
+        *(spec.features or ()),
+        *settings.where,
+        settings.group,
+        settings.time,
+    ]
+    wanted = {fold(name) for name in names if name}
+    filled = [_filled(row) for row in rows]
+    usual = sorted(count for count in filled if count)
+    if not usual:
+        return 0, 0
+    # A title fills few cells. Far below the first full row, a name is only a value.
+    most = usual[len(usual) * 3 // 4]
+    full = [index for index, count in enumerate(filled) if count > most / 2]
+    uncommented = (index for index in full if not rows[index][0].startswith("#"))
+    last = [full[0], *islice(uncommented, 4 if most > 3 else 10)][-1]
+    hits = [len(wanted & {fold(clean_name(cell)) for cell in row}) for row in rows[: last + 1]]
+    if not any(hits):
+        return full[0], 0
+    best = max(range(last + 1), key=lambda index: (hits[index], index in full, -index))
+    # Of a title such as "Target, y" and the header below it, the header has no gaps.
+    for index in range(best + 1, last + 1):
+        if hits[index] == hits[best] and filled[index] > filled[best] + 1:
+            best = index
+    above = [cell for index in full if index < best for cell in rows[index] if cell.strip()]
+    if above and sum(index < best for index in full) > 1 and _mostly_numbers(above):
+        return full[0], 0
+    return best, hits[best]
+
+
+def _mostly_numbers(cells: Row) -> bool:
+    return bool(matches(tidied(strings(cells)), ANY_NUMBER).mean() > 0.4)
+
+
+def column_names(header: Row, width: int) -> list[str]:
+    cells = [*header, *[""] * (width - len(header))][:width]
+    return [clean_name(cell) or UNNAMED.format(index) for index, cell in enumerate(cells)]
+
+
+def usual_decimal(rows: Sequence[Row], separator: str | None) -> str | None:
+    """The decimal mark that the first rows show; None where they leave it in doubt."""
+    cells = {cell.strip() for row in rows for cell in row if "." in cell or "," in cell}
+    if separator == "," and not any("," in cell for cell in cells):
+        return "."
+    marks = marks_in(strings(cells))
+    if marks == {","}:
+        return None if separator == "," else ","
+    return None if separator == ";" and marks != {"."} else "."
+
+
+def tidy(table: Table, spec: Spec, above: Sequence[Row]) -> None:
+    """Set aside what is not data, and list it in the table's notes."""
+    if titles := sum(1 for row in above if _filled(row)):
+        table.notes.append(f"Skipped {wording.count(titles, 'row')} above the header.")
+    for index, name in reversed(list(enumerate(table.names))):
+        if name == UNNAMED.format(index):
+            if _blank(table.read(name)).all():
+                table.names.remove(name)
+            else:
+                table.aside[name] = "has no name"
+    if not table.rows or not table.names:
+        return
+    # The target is rarely blank, so it rules out most rows at once.
+    names = sorted(table.names, key=lambda name: fold(name) != fold(spec.target.name))
+    empty = _rows_where(table, names, header=False)
+    repeated = _rows_where(table, [n for n in names if n not in table.aside], header=True)
+    footer = _footer(table, np.union1d(empty, repeated), empty)
+    for rows, noun in ((empty, "empty row"), (repeated, "repeated header")):
+        if len(rows):
+            table.notes.append(f"Skipped {wording.count(len(rows), noun)}.")
+    table.skipped = np.unique(np.concatenate([empty, repeated, footer])).astype(np.int64)
+
+
+def _blank(cells: Arrow) -> Bools:
+    absent = to_mask(pc.is_null(cells, nan_is_null=True))
+    if is_text(cells.type):
+        absent |= to_mask(pc.utf8_is_space(cells)) | to_mask(pc.is_in(cells, strings([""])))
+    return absent
+
+
+def _rows_where(table: Table, names: Sequence[str], *, header: bool) -> Ints:
+    """The rows in which every cell is blank, or is its column's name."""
+    rows = np.arange(table.rows if names else 0)
+    for name in names:
+        cells = table.read(name)
+        if len(rows) < table.rows:
+            cells = cells.take(from_numpy(rows))
+        if not header:
+            rows = rows[_blank(cells)]
+        elif is_text(cells.type):
+            rows = rows[to_mask(pc.is_in(tidied(cells), strings([name])))]
+        else:
+            rows = rows[:0]
+        if not len(rows):
+            break
+    return rows
+
+
+def _footer(table: Table, skipped: Ints, empty: Ints) -> Ints:
+    """The notes and totals under the last row of data."""
+    rows = np.delete(np.arange(table.rows), skipped.astype(np.intp))
+    tail = rows[-TAIL_ROWS:]
+    if len(rows) < 3:
+        return rows[:0]
+    start = int(tail[0])
+    columns = [_texts(table.read(name).slice(start, tail[-1] + 1 - start)) for name in table.names]
+    lines = [[column[row - start] for column in columns] for row in tail]
+    end = len(tail)
+    while end > 1 and _filled(lines[end - 1]) == 1 and lines[end - 1][0]:
+        end -= 1
+    # Lone cells are notes from the first that follows a gap or reads like one.
+    while end < len(tail) and not (tail[end] - 1 in empty or FOOTNOTE.match(lines[end][0])):
+        end += 1
+    if end < len(tail):
+        table.notes.append(f"Skipped {wording.count(len(tail) - end, 'line')} of notes at the end.")
+    labelled = end
+    while labelled > 1 and _total_label(lines[labelled - 1]):
+        labelled -= 1
+    first = min(labelled, end - 1)
+    body = rows[: len(rows) - len(tail) + first]
+    if len(body) > 1 and _are_totals(table, body, lines[first:end]):
+        table.notes += [f"Skipped the totals in {table.locate(int(r))}." for r in tail[first:end]]
+        end = first
+    return tail[end:]
+
+
+def _texts(cells: Arrow) -> list[str]:
+    texts = cells if is_text(cells.type) else as_text(cells)
+    return [(text or "").strip() for text in texts.to_pylist()]
+
+
+def _total_label(line: Row) -> str | None:
+    return next((cell for cell in line if cell and TOTAL.fullmatch(cell)), None)
+
+
+def _are_totals(table: Table, body: Ints, lines: Sequence[Row]) -> bool:
+    """Whether the last lines sum up the body, and are not rows like any other."""
+    line = lines[0]
+    label = _total_label(line)
+    if label is None and line[0]:
+        return False
+    numeric = matches(strings(line), ANY_NUMBER)
+    filled = [index for index, cell in enumerate(line) if cell and cell != label]
+    figures = [index for index in filled if numeric[index]]
+    if label is None:
+        if len(figures) < max(2, len(filled)) or len(body) < 4:
+            return False
+        return all(_sums(table, body, index, line[index], strict=True) for index in figures[:5])
+    name = table.names[line.index(label)]
+    own = table.read(name).take(from_numpy(body))
+    if is_text(own.type) and to_mask(pc.is_in(tidied(own), strings([label]))).any():
+        return False
+    if any(_sums(table, body, index, line[index]) for index in figures[:20]):
+        return True
+    worded = {table.names[i] for i in filled if not numeric[i] and line[i] != "-"}
+    if _mostly_numbers(_texts(own.slice(0, 100))) or len(filled) < len(line) / 2:
+        return True
+    if worded or line.index(label) > 0:
+        return False
+    raise DataError(
+        f"The last row may be a total or an observation: {table.locate(int(body[-1]) + 1)} is "
+        f"labelled {quote(label)}, but its figures are not the columns' sums. Remove the row, or "
+        "move it up if it is data."
+    )
+
+
+def _sums(table: Table, body: Ints, index: int, figure: str, *, strict: bool = False) -> bool:
+    """Whether a figure is its column's sum or, under a label, its mean, to the digits shown."""
+    name = table.names[index]
+
+    def numbers(array: Arrow) -> np.ndarray:
+        cells = Cells(name, array, table.locate, usual_decimal=table.decimal or ".")
+        return type_column(cells, "numeric").values
+
+    try:
+        values = numbers(table.read(name).take(from_numpy(body)))
+        (total,) = numbers(strings([figure]))
+    except DataError:
+        return False
+    values = values[np.isfinite(values)]
+    if np.count_nonzero(values) < 2 or not np.isfinite(total):
+        return False
+    decimals = len(re.sub(r"^[^.,]*|.*[.,]|\D", "", figure))
+    slack = max(0.5 * 10.0**-decimals if decimals else 0, 1e-9 * abs(total))
+    with np.errstate(over="ignore", invalid="ignore"):
+        if strict:
+            return bool(abs(values.sum() - total) <= slack and abs(total) > np.abs(values).max())
+        averaged = decimals > 1 and abs(values.mean() - total) <= slack < np.ptp(values) / 200
+        return bool(abs(values.sum() - total) <= slack or averaged)

@@ -1,0 +1,142 @@
+"""Matches the names and patterns in a spec to the table's columns."""
+
+import re
+from dataclasses import dataclass, field
+
+from selectreport.data.table import Table
+from selectreport.spec import LoadedSpec
+from selectreport.spec.document import KeyPath, Problem
+from selectreport.spec.load import MOST_ERRORS
+from selectreport.spec.model import FeatureSpec
+from selectreport.spec.text import fold, quote, suggest
+
+INFERRED = FeatureSpec()
+
+
+@dataclass
+class Selection:
+    """What each column is for, by the table's own names."""
+
+    target: str = ""
+    group: str | None = None
+    time: str | None = None
+    where: dict[str, str] = field(default_factory=dict)
+    """From each key of `where` to its column."""
+    features: dict[str, FeatureSpec] = field(default_factory=dict)
+    keys: dict[str, str] = field(default_factory=dict)
+    """From a column to the key of `features` that matched it."""
+    not_considered: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+class _Finder:
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.exact = set(table.names)
+        self.folded: dict[str, list[str]] = {}
+        for name in table.names:
+            self.folded.setdefault(fold(name), []).append(name)
+        self.problems: list[Problem] = []
+        self.notes: list[str] = []
+
+    def knows(self, name: str) -> bool:
+        return name in self.exact or fold(name) in self.folded
+
+    def find(self, name: str, path: KeyPath) -> str | None:
+        if name in self.exact:
+            return name
+        close = self.folded.get(fold(name), [])
+        if len(close) == 1:
+            self.notes.append(f"The spec's {quote(name)} is the column {quote(close[0])}.")
+            return close[0]
+        if close:
+            message = f"{quote(name)} could be {' or '.join(map(quote, close))}. Write one exactly."
+        elif len(self.problems) > MOST_ERRORS:
+            message = f"There is no column {quote(name)}."
+        else:
+            hint = suggest(name, self.table.names, 12)
+            message = f"There is no column {quote(name)} in {self.table.source}. {hint}"
+        self.problems.append((path, message))
+        return None
+
+    def matching(self, pattern: str) -> list[str]:
+        # Each `*` commits to the first place where the text after it fits, so no pattern is slow.
+        first, *rest = (re.escape(part).replace(r"\?", ".") for part in fold(pattern).split("*"))
+        middle = "".join(f"(?>.*?{part})" for part in rest[:-1])
+        regex = re.compile(first + middle + (f".*{rest[-1]}" if rest else ""))
+        return [
+            name for key, names in self.folded.items() if regex.fullmatch(key) for name in names
+        ]
+
+
+def select_columns(loaded: LoadedSpec, table: Table) -> Selection:
+    spec, finder, chosen = loaded.spec, _Finder(table), Selection()
+    chosen.target = finder.find(spec.target.name, ("target", "name")) or ""
+    roles = {}
+    for role in ("group", "time"):
+        if (name := getattr(spec.dataset, role)) is not None:
+            column = finder.find(name, ("dataset", role))
+            setattr(chosen, role, column)
+            roles[column] = f"the {role} column"
+            if column == chosen.target:
+                finder.problems.append((("dataset", role), f"The target cannot be the `{role}`."))
+    for key in spec.dataset.where:
+        chosen.where[key] = finder.find(key, ("dataset", "where", key)) or ""
+
+    listed = spec.features or {}
+    named, patterned = _match_features(finder, listed, chosen.target)
+    for name in table.names:
+        if name == chosen.target:
+            continue
+        aside = roles.get(name) or table.aside.get(name)
+        matched = named.get(name, None if aside else patterned.get(name))
+        if matched is not None:
+            chosen.keys[name] = matched
+        if matched is not None and listed[matched].type == "ignore":
+            chosen.not_considered[name] = "ignored in the spec"
+        elif matched is not None:
+            chosen.features[name] = listed[matched]
+        elif aside or not spec.infers_others:
+            chosen.not_considered[name] = aside or "not listed under features"
+        else:
+            chosen.features[name] = INFERRED
+    if not chosen.features and not finder.problems:
+        message = f"No column of {table.source} is left to test against the target. "
+        remedy = "Check `features`." if listed else "Check the file, and `dataset.separator`."
+        finder.problems.append((("features",), message + remedy))
+    if finder.problems:
+        raise loaded.error(finder.problems)
+    chosen.notes = list(dict.fromkeys(finder.notes))
+    if len(chosen.notes) > 3:
+        count = len(chosen.notes)
+        chosen.notes = [f"{count:,} names in the spec match columns in another case or spacing."]
+    return chosen
+
+
+def _match_features(
+    finder: _Finder, listed: dict[str, FeatureSpec], target: str
+) -> tuple[dict[str, str], dict[str, str]]:
+    """The key of each column that is named, and of each that a pattern covers."""
+    patterns = [key for key in listed if re.search(r"[*?]", key) and not finder.knows(key)]
+    named: dict[str, str] = {}
+    for key in (key for key in listed if key not in patterns):
+        path = ("features", key)
+        column = finder.find(key, path)
+        if column == target and listed[key].type != "ignore":
+            finder.problems.append(
+                (path, f"{quote(key)} is the target. Remove it from `features`.")
+            )
+        elif column in named:
+            message = f"{quote(named[column])} and {quote(key)} are the same column. Keep one."
+            finder.problems.append((path, message))
+        elif column is not None:
+            named[column] = key
+    patterned: dict[str, str] = {}
+    for key in sorted(patterns, key=lambda key: -len(re.sub(r"[*?]", "", key))):
+        columns = finder.matching(key)
+        if not columns:
+            hint = suggest(key, finder.table.names, 12)
+            finder.problems.append((("features", key), f"No column matches {quote(key)}. {hint}"))
+        for column in columns:
+            patterned.setdefault(column, key)
+    return named, patterned

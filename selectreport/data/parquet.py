@@ -1,0 +1,120 @@
+"""Parquet, read one column at a time."""
+
+import tempfile
+import threading
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from selectreport.data.arrays import Arrow
+from selectreport.data.table import Table
+from selectreport.errors import DataError, SetupError
+
+ROW_GROUP_BYTES = 64 << 20
+
+
+class ParquetTable(Table):
+    shared = True
+
+    def __init__(self, path: Path, source: str, *, keep_open: bool = True) -> None:
+        self.path = path
+        self.keep_open = keep_open
+        self.local = threading.local()
+        self.stamp = self._stamp()
+        with pq.ParquetFile(path) as file:
+            schema, self.metadata = file.schema_arrow, file.metadata
+        super().__init__(source, schema.names, self.metadata.num_rows)
+        self.files = (path,)
+        self.encoded = self._text_columns(schema)
+        for field in schema:
+            self.describe(field.name, field.type)
+
+    def _text_columns(self, schema: pa.Schema) -> list[str]:
+        """These are read as dictionaries, which spares a string for every row."""
+        return [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
+
+    def _stamp(self) -> int:
+        return self.path.stat().st_size
+
+    def _open(self) -> pq.ParquetFile:
+        """Opening costs time for each column, so each thread keeps its own reader."""
+        file = getattr(self.local, "file", None) or pq.ParquetFile(
+            self.path, metadata=self.metadata, read_dictionary=self.encoded, pre_buffer=False
+        )
+        if self.keep_open:
+            self.local.file = file
+        return file
+
+    def read(self, name: str) -> Arrow:
+        if not self.path.exists():
+            raise SetupError(
+                f"{self.source} cannot be found any more. On a cluster, every worker must see "
+                "the data at the same path."
+            )
+        try:
+            if self._stamp() != self.stamp:
+                raise DataError(f"{self.source} changed while it was being read. Run again.")
+            file = self._open()
+            # By row group, so that the decoder's buffers stay small.
+            groups = [
+                file.read_row_group(index, [name], use_threads=False).column(name)
+                for index in range(file.num_row_groups)
+            ] or [file.read([name]).column(name)]
+        except MemoryError:
+            raise
+        except (pa.ArrowException, OSError) as error:
+            raise DataError(
+                f"Column {name!r} of {self.source} is damaged ({error}). Export the file again."
+            ) from None
+        return pa.chunked_array([c for group in groups for c in group.chunks], groups[0].type)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "local": None, "metadata": None, "folder": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, local=threading.local())
+
+
+class SpilledTable(ParquetTable):
+    """Text too large for memory, in a temporary file that goes when the table does."""
+
+    shared = False
+
+    def __init__(self, source: str, names: Sequence[str], batches: Iterable[pa.RecordBatch]):
+        self.folder = tempfile.TemporaryDirectory(
+            prefix="selectreport-", ignore_cleanup_errors=True
+        )
+        path = Path(self.folder.name, "table.parquet")
+        schema = pa.schema([(name, pa.string()) for name in names])
+        plain = {"use_dictionary": False, "write_statistics": False, "compression": "none"}
+        try:
+            with pq.ParquetWriter(path, schema, **plain) as writer:
+                for group in _grouped(batches):
+                    writer.write_table(pa.Table.from_batches(group), row_group_size=1 << 26)
+        except BaseException as error:
+            self.folder.cleanup()
+            if isinstance(error, OSError) and error.errno:
+                raise SetupError(
+                    f"{source} is too large for memory, and its temporary copy failed: "
+                    f"{error.strerror}. Set TMPDIR to a folder with twice its size free."
+                ) from None
+            raise
+        super().__init__(path, source)
+
+    def _text_columns(self, schema: pa.Schema) -> list[str]:
+        return []
+
+
+def _grouped(batches: Iterable[pa.RecordBatch]) -> Iterable[list[pa.RecordBatch]]:
+    group, size = [], 0
+    for batch in batches:
+        group.append(batch)
+        size += batch.get_total_buffer_size()
+        if size >= ROW_GROUP_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

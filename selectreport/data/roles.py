@@ -1,0 +1,137 @@
+"""Reads the columns with a role of their own: the filter, the target, the group and the time."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from selectreport import wording
+from selectreport.column import Column, Floats, Ints
+from selectreport.data.arrays import Bools, strings
+from selectreport.data.cells import NO_VALUE, Cells
+from selectreport.data.infer import number_levels, time_values, type_column
+from selectreport.data.labels import match_labels, number_codes, sorted_codes
+from selectreport.errors import DataError
+from selectreport.spec import LoadedSpec
+from selectreport.spec.text import fold, quote, suggest
+
+MAX_CLASSES = 200
+CLASS_LIKE = 10
+"""A target of at most this many whole numbers is taken as classes."""
+
+
+def matching_rows(loaded: LoadedSpec, key: str, cells: Cells, wanted: Sequence[str]) -> Bools:
+    found = cells.distinct
+    at = match_labels(found.texts, wanted)
+    if unseen := [label for index, label in enumerate(wanted) if index not in at]:
+        values = sorted(found.texts.slice(0, 1000).to_pylist())
+        raise loaded.error(
+            (
+                ("dataset", "where", key),
+                f"No row has {quote(label)} in {quote(cells.name)}. {suggest(label, values, 10)}",
+            )
+            for label in unseen
+        )
+    return np.append(at >= 0, False)[found.codes]
+
+
+def read_target(loaded: LoadedSpec, cells: Cells) -> Column:
+    """The target on every row, with NaN where it has no finite value."""
+    spec = loaded.spec.target
+    kept = {*(spec.levels or ()), spec.positive}
+    cells.missing = [*cells.missing, *(word for word in NO_VALUE.to_pylist() if word not in kept)]
+    column = type_column(cells, spec.type, spec.levels)
+    if column.type == "numeric":
+        column = _numeric_target(cells, column, inferred=spec.type == "infer")
+    _check_target(column)
+    if column.type == "binary":
+        return replace(column, positive=_positive(loaded, column))
+    if spec.positive is not None:
+        message = f"`positive` is for a binary target, and {quote(column.name)} is {column.type}"
+        listed = f": {wording.series([*map(quote, column.levels)])}" if column.levels else ""
+        raise loaded.error([(("target", "positive"), f"{message}{listed}. Remove it.")])
+    return column
+
+
+def _numeric_target(cells: Cells, column: Column, *, inferred: bool) -> Column:
+    values = column.values
+    values[np.isinf(values)] = np.nan
+    column = replace(column, identifier=False, reason="all numbers" if inferred else "declared")
+    head = values[:1000]
+    if not inferred or len(np.unique(head[~np.isnan(head)])) > CLASS_LIKE:
+        return column
+    distinct = np.unique(values)
+    distinct = distinct[~np.isnan(distinct)]
+    if len(distinct) == 2:
+        return replace(number_levels(cells, values, "binary", "two values"), notes=column.notes)
+    if 3 <= len(distinct) <= CLASS_LIKE and not (distinct % 1).any():
+        reason = f"{len(distinct)} whole numbers, taken as classes"
+        return replace(number_levels(cells, values, "categorical", reason), notes=column.notes)
+    return column
+
+
+def _check_target(column: Column) -> None:
+    target = f"The target {quote(column.name)}"
+    low, high = (f.reduce(column.values, initial=np.nan) for f in (np.fmin, np.fmax))
+    if np.isnan(low):
+        raise DataError(f"{target} has no values. Check `target`, `where` and `missing`.")
+    if low == high:
+        only = f"class, {quote(column.levels[int(low)])}" if column.levels else "value"
+        raise DataError(
+            f"{target} has only one {only}, so nothing can be related to it. "
+            "Check `target` and `where`."
+        )
+    if column.type == "datetime":
+        raise DataError(
+            f"{target} holds dates. Predict a number made from them, such as days elapsed."
+        )
+    if column.identifier:
+        raise DataError(
+            f"{target} looks like an identifier or free text ({column.reason}). Name another "
+            "column, or declare `type: categorical` if these are classes."
+        )
+    if len(column.levels) > MAX_CLASSES:
+        raise DataError(
+            f"{target} has {len(column.levels):,} classes, and the limit is {MAX_CLASSES}. Group "
+            "the rare ones, or declare `type: numeric` if it is a quantity."
+        )
+
+
+def _positive(loaded: LoadedSpec, column: Column) -> int:
+    wanted = loaded.spec.target.positive
+    if wanted is not None:
+        (at,) = match_labels(strings([wanted]), column.levels)
+        if at < 0:
+            hint = f"Its classes are {' and '.join(map(quote, column.levels))}."
+            message = f"The target {quote(column.name)} has no class {quote(wanted)}. {hint}"
+            raise loaded.error([(("target", "positive"), message)])
+        return int(at)
+    labels = [fold(label) for label in column.levels]
+    for index, label in enumerate(labels):
+        if label in ("1", "true", "yes") or (label == "y" and "n" in labels):
+            return index
+    return int((column.values == 1).sum() <= (column.values == 0).sum())
+
+
+def read_group(cells: Cells) -> Ints:
+    """Identifiers differ by case, so spellings are not merged."""
+    found = number_codes(cells, cells.distinct)
+    codes = sorted_codes(found)[0]
+    alone = np.isnan(codes)
+    codes[alone] = len(found) + np.arange(alone.sum())
+    if alone.all():
+        raise cells.error("is the `group`, but has no values. Name another column.")
+    if alone.any():
+        rows = wording.count(int(alone.sum()), "row")
+        cells.note(f"each row without a value is a group of its own ({rows}).")
+    return codes.astype(np.int64)
+
+
+def read_time(cells: Cells, kind: str) -> tuple[Floats, bool]:
+    values, is_date = time_values(cells, kind)
+    if (absent := ~np.isfinite(values)).any():
+        raise cells.error(
+            f"orders the rows, but has no value in {wording.count(int(absent.sum()), 'row')}, "
+            f"first in {cells.locate(int(absent.argmax()))}. Fill them in, or remove `time`."
+        )
+    return values, is_date

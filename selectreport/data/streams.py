@@ -1,0 +1,105 @@
+"""Opens text files, compressed or not, and says whether they fit in memory."""
+
+import io
+import lzma
+import os
+import re
+import sys
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from selectreport.errors import DataError
+from selectreport.spec.text import encoding_of
+
+COMPRESSED_SUFFIXES = {".gz", ".bz2", ".xz", ".zst", ".lz4", ".zip"}
+SIGNATURES = {
+    rb"\x1f\x8b": "gzip",
+    rb"BZh\d1AY": "bz2",
+    rb"\x28\xb5\x2f\xfd": "zstd",
+    rb"\x04\x22\x4d\x18": "lz4",
+    rb"\xfd7zXZ": "xz",
+    rb"PK\x03\x04": "zip",
+}
+IN_MEMORY_BYTES = 1 << 30
+USUAL_COMPRESSION = 6
+CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def inner_suffix(path: Path) -> str:
+    """The suffix under that of any compression."""
+    inner = path.with_suffix("") if path.suffix.lower() in COMPRESSED_SUFFIXES else path
+    return inner.suffix.lower()
+
+
+def compression(path: Path) -> str | None:
+    with path.open("rb") as file:
+        start = file.read(8)
+    return next((name for mark, name in SIGNATURES.items() if re.match(mark, start)), None)
+
+
+def open_bytes(path: Path) -> Any:
+    codec = compression(path)
+    if codec == "xz":
+        return lzma.open(path)
+    if codec != "zip":
+        return pa.input_stream(str(path), compression=codec)
+    with zipfile.ZipFile(path) as archive:
+        members = [
+            member
+            for member in archive.infolist()
+            if not member.is_dir() and not member.filename.startswith(("__MACOSX", "."))
+        ]
+        if len(members) != 1 or members[0].flag_bits & 1:
+            raise DataError(f"{path.name} must hold one file, without a password. Unpack it first.")
+        return archive.open(members[0])
+
+
+def open_text(path: Path, encoding: str) -> io.TextIOWrapper:
+    return io.TextIOWrapper(open_bytes(path), encoding=encoding, newline="")
+
+
+def find_encoding(path: Path, source: str) -> str:
+    """Judged on the first stretch of the file that is not plain ASCII."""
+    with open_bytes(path) as stream:
+        while (block := stream.read(1 << 20)) and block.isascii() and b"\0" not in block:
+            pass
+        if not block:
+            return "utf_8"
+        if b"\0" not in block:
+            lines = (block + stream.read(1 << 12)).splitlines(keepends=True)
+            whole = lines[:-1] if stream.read(1) and len(lines) > 1 else lines
+            block = b"".join([line for line in whole if not line.isascii()][:2000])
+    encoding = encoding_of(block)
+    if encoding is None:
+        raise DataError(
+            f"{source} is not text in UTF-8, UTF-16 or Windows-1252. If it is text, set "
+            "`dataset.encoding`; otherwise export it as CSV or Parquet."
+        )
+    return encoding
+
+
+def memory_limit() -> int:
+    limits = [4 * IN_MEMORY_BYTES]
+    if sys.platform != "win32":
+        import resource
+
+        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+        caps = (resource.RLIMIT_AS, resource.RLIMIT_DATA)
+        # Much of a capped address space goes to libraries and threads.
+        limits += [resource.getrlimit(cap)[0] // 4 for cap in caps]
+    for name in CGROUP_LIMITS:
+        with suppress(OSError, ValueError):
+            limits.append(int(Path(name).read_text()))
+    return min(limit for limit in limits if limit > 0)
+
+
+def fits_memory(files: list[Path]) -> bool:
+    size = sum(
+        file.stat().st_size * (USUAL_COMPRESSION if file.suffix in COMPRESSED_SUFFIXES else 1)
+        for file in files
+    )
+    return size <= memory_limit() // 4

@@ -1,0 +1,205 @@
+"""What every source becomes: named columns of raw cells that are read one at a time."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from selectreport.column import Ints
+from selectreport.data.arrays import (
+    Arrow,
+    as_text,
+    from_numpy,
+    is_number,
+    simplified,
+    strings,
+    to_numpy,
+)
+from selectreport.errors import DataError
+from selectreport.spec.text import quote
+
+MAX_COLUMNS = 100_000
+UNNAMED = "Unnamed: {}"
+
+
+class Table:
+    shared = False
+    """Whether another machine that sees the same files can read it."""
+    in_memory = False
+    hashes_file = True
+    """False where the file holds more than this table, as a database does."""
+    decimal: str | None = "."
+    """The decimal mark of numbers such as 1.234, which do not show it; None if in doubt."""
+    first_row = 1
+    """The number by which a person would find the first row."""
+
+    def __init__(self, source: str, names: Sequence[str], rows: int) -> None:
+        check_names(source, names)
+        self.source = source
+        self.names = list(names)
+        self.rows = rows
+        self.files: tuple[Path, ...] = ()
+        self.notes: list[str] = []
+        self.skipped: Ints = np.empty(0, np.int64)
+        """Rows that are not data: empty ones, totals, repeated headers."""
+        self.unparsed: list[int] = []
+        """The numbers of lines that were left out altogether."""
+        self.categorical: set[str] = set()
+        """Columns whose own type says that they hold categories."""
+        self.aside: dict[str, str] = {}
+        """Columns that are candidates only when the spec names them, with the reason."""
+
+    def read(self, name: str) -> Arrow:
+        raise NotImplementedError
+
+    def release(self, name: str) -> None:
+        """Says that a column will not be read again."""
+
+    def locate(self, row: int) -> str:
+        number = row + self.first_row
+        for gap in self.unparsed:
+            number += gap <= number
+        return f"row {number} of {self.source}"
+
+    def describe(self, name: str, kind: pa.DataType) -> None:
+        """Note what a column's stored type says about it."""
+        if pa.types.is_dictionary(kind):
+            self.categorical.add(name)
+        elif pa.types.is_nested(getattr(kind, "storage_type", kind)):
+            self.aside[name] = "holds lists or records"
+        if name.startswith("__index_level_"):
+            self.aside[name] = "an unnamed pandas index"
+
+    def digest(self) -> str:
+        """The SHA-256 of the file, or else of the names and values."""
+        if self.files and self.hashes_file:
+            with self.files[0].open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+        digest = hashlib.sha256()
+        for name in self.names:
+            digest.update(f"{name}\0{self.rows}\0".encode(errors="replace"))
+            for part in _content(self.read(name)):
+                digest.update(part)
+        return digest.hexdigest()
+
+
+def _content(array: Arrow) -> Iterable[bytes | memoryview]:
+    """Bytes that do not depend on chunks, or on the width of a type."""
+    if is_number(array.type):
+        values = to_numpy(array)
+        values[np.isnan(values)] = np.nan
+        yield values.data
+        return
+    try:
+        texts = as_text(array) if not is_number(simplified(array).type) else None
+    except pa.ArrowException:
+        yield repr(array.to_pylist()).encode()
+        return
+    if texts is None:
+        yield from _content(simplified(array))
+        return
+    yield to_numpy(pc.binary_length(texts), np.int32, 0).data
+    for chunk in texts.drop_null().chunks:
+        if len(chunk) and chunk.buffers()[2] is not None:
+            bounds = np.frombuffer(chunk.buffers()[1], np.int32, chunk.offset + len(chunk) + 1)
+            yield memoryview(chunk.buffers()[2])[bounds[chunk.offset] : bounds[-1]]
+
+
+def check_width(source: str, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise DataError(
+            f"{source} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Check that each "
+            "row is one observation, or keep fewer columns."
+        )
+
+
+def check_names(source: str, names: Sequence[str]) -> None:
+    check_width(source, len(names))
+    for name, times in Counter(names).most_common(1):
+        if times > 1:
+            first, second, *_ = (index + 1 for index, other in enumerate(names) if other == name)
+            raise DataError(
+                f"Columns {first} and {second} of {source} are both named {quote(name)}. "
+                "Give each column a name of its own, in a header row."
+            )
+
+
+class MemoryTable(Table):
+    in_memory = True
+
+    def __init__(self, source: str, names: Sequence[str], columns: Sequence[Arrow]) -> None:
+        super().__init__(source, names, len(columns[0]) if columns else 0)
+        self.columns = {
+            name: pa.chunked_array([column]) if isinstance(column, pa.Array) else column
+            for name, column in zip(names, columns, strict=True)
+        }
+        for name, column in self.columns.items():
+            self.describe(name, column.type)
+
+    def read(self, name: str) -> Arrow:
+        return self.columns[name]
+
+    def release(self, name: str) -> None:
+        if self.files and self.hashes_file:  # Otherwise the digest needs it.
+            self.columns.pop(name, None)
+
+
+class Stack(Table):
+    """Several files as one table, with the columns that `key=value` folders stand for."""
+
+    def __init__(self, source: str, parts: Sequence[Table], keys: Sequence[Mapping[str, str]]):
+        columns = [
+            [*dict.fromkeys([*part.names, *own])] for part, own in zip(parts, keys, strict=True)
+        ]
+        first = parts[0]
+        aside = {name: why for part in parts for name, why in part.aside.items()}
+        for part, names in zip(parts, columns, strict=True):
+            if odd := set(names).symmetric_difference(columns[0]).difference(aside):
+                raise DataError(
+                    f"{first.source} and {part.source} do not have the same columns: only one has "
+                    f"{quote(min(odd))}. Narrow `dataset.path` to the files of one table."
+                )
+        common = set.intersection(*map(set, columns))
+        names = [name for name in columns[0] if name in common]
+        super().__init__(source, names, sum(part.rows for part in parts))
+        self.parts, self.keys, self.aside = parts, keys, aside
+        self.starts = np.cumsum([0, *(part.rows for part in parts[:-1])])
+        self.files = tuple(file for part in parts for file in part.files)
+        self.notes = list(dict.fromkeys(note for part in parts for note in part.notes))
+        self.skipped = np.concatenate(
+            [part.skipped + start for part, start in zip(parts, self.starts, strict=True)]
+        )
+        self.categorical = set.intersection(*(part.categorical for part in parts))
+        self.shared = all(part.shared for part in parts)
+        self.in_memory = all(part.in_memory for part in parts)
+        self.decimal = first.decimal if all(p.decimal == first.decimal for p in parts) else None
+
+    def read(self, name: str) -> Arrow:
+        pieces = [
+            simplified(part.read(name)) if name in part.names else _constant(keys[name], part.rows)
+            for part, keys in zip(self.parts, self.keys, strict=True)
+        ]
+        if len({piece.type for piece in pieces}) > 1:
+            pieces = [as_text(piece) for piece in pieces]
+        return pa.chunked_array([c for piece in pieces for c in piece.chunks], pieces[0].type)
+
+    def release(self, name: str) -> None:
+        for part in self.parts:
+            part.release(name)
+
+    def locate(self, row: int) -> str:
+        index = int(np.searchsorted(self.starts, row, side="right")) - 1
+        return self.parts[index].locate(row - int(self.starts[index]))
+
+    def digest(self) -> str:
+        listing = (f"{part.digest()} {part.source}\n" for part in self.parts)
+        return hashlib.sha256("".join(listing).encode(errors="replace")).hexdigest()
+
+
+def _constant(text: str, rows: int) -> Arrow:
+    codes = from_numpy(np.zeros(rows, np.int32))
+    return pa.chunked_array([pa.DictionaryArray.from_arrays(codes, strings([text]))])
