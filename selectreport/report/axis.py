@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
+from sys import float_info
 from typing import Literal
 
 from selectreport import wording
@@ -41,8 +42,9 @@ class Axis:
         if unit != "date" and 0 < low < high / 4:
             low = 0
         if high / 2 - low / 2 <= max(abs(high) * 1e-14, 1e-300):
-            pad = 1 if unit == "date" else max(abs(high) / 10, 1e-299) if high else 1
-            low, high = low - pad, high + pad
+            pad = 1 if unit == "date" or not high else max(abs(high) / 10, 1e-299)
+            pad = max(pad, abs(high) * 1e-13)
+            low, high = max(low - pad, -float_info.max), min(high + pad, float_info.max)
         if unit == "share" and low < 0.5 and 0.9 < high < 1:
             high = 1
         return cls(low, high, unit)
@@ -64,7 +66,7 @@ class Axis:
         step, steps = _round_steps(self.low, self.high, most)
         size = max(abs(self.low), abs(self.high))
         scale, suffix = 1.0, ""
-        if self.unit == "share":
+        if self.unit == "share" and size < 1e12:
             scale, suffix = 0.01, "%"
         elif not 1e-4 <= size < 1e12:
             digits = max(1, math.floor(math.log10(size)) - math.floor(math.log10(step)) + 1)

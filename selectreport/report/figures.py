@@ -104,6 +104,8 @@ def estimate(value: Estimate | None) -> str:
 
 def width(text: str) -> float:
     """Roughly, in average letters."""
+    if text.isascii():
+        return len(text) + 0.25 * sum(map(str.isupper, text))
     return sum(
         1.9 if unicodedata.east_asian_width(letter) in "WF" else 1.25 if letter.isupper() else 1
         for letter in text
@@ -117,6 +119,11 @@ def clip(text: str, most: float = 40) -> str:
         return text
     keep = max(2, int(len(text) * (most - 2) / full))
     return text[: keep - keep // 2] + "…" + text[-(keep // 2) :]
+
+
+def brief(name: str) -> str:
+    """A test's name for a narrow column."""
+    return name.removesuffix(" of independence").replace(" rank correlation", " correlation")
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
@@ -133,6 +140,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "df": df,
     "estimate": estimate,
     "clip": clip,
+    "brief": brief,
     "percent": wording.percent,
     "counted": wording.count,
     "series": wording.series,

@@ -54,7 +54,7 @@ def write_reports(
     except OSError as error:
         raise SetupError(
             f"Cannot write the reports to {out}: {error.strerror or error}. Earlier reports are "
-            "unchanged. Check the folder's permissions and free space, or choose another with --out."
+            "unchanged. Check the folder's permissions and free space, or change --out."
         ) from error
     if unavailable:
         lines = [str(unavailable)]

@@ -125,7 +125,9 @@ def line(feature: Feature, rank_by: str) -> Line:
         value = source.statistic if source else None
         text = figures.precise(value)
     interval = figures.span(feature.strength_low, feature.strength_high)
-    return Line(feature, test.name if test else figures.ABSENT, interval, text, value)
+    return Line(
+        feature, figures.brief(test.name) if test else figures.ABSENT, interval, text, value
+    )
 
 
 def _headline(results: ResultsFile) -> str:
