@@ -23,7 +23,7 @@ PMethod = Literal["large_sample", "exact", "permutation", "approximate"]
 
 REASONS = {
     "significant": "Significant",
-    "not_significant": "No evidence of association",
+    "not_significant": "Not significant",
     "adds_nothing": "Adds nothing to an exact fit",
     "too_weak": "Too weak",
     "ranked_in": "Ranked in",

@@ -1,0 +1,288 @@
+"""Does each feature add anything, given the others?"""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from selectreport.column import Column, Ints
+from selectreport.joint.coefficients import coefficient_table
+from selectreport.joint.design import FEWEST_ROWS, Block, Design, Layout, block_of
+from selectreport.joint.linear import LinearFit
+from selectreport.joint.logit import EVENTS_PER_TERM, LogitFit
+from selectreport.methods.corrections import adjust_named, significant
+from selectreport.methods.dependence import Dependence, standard
+from selectreport.methods.measurement import Reading
+from selectreport.methods.pair import Coded
+from selectreport.methods.permutation import PValue
+from selectreport.methods.registry import TECHNIQUES
+from selectreport.methods.running import by_law, verdict_fields
+from selectreport.methods.tails import p_from
+from selectreport.results import Regression, Step, TestResult
+from selectreport.wording import count, p_text, series
+
+
+class Limits(NamedTuple):
+    coefficients: int
+    levels: int
+    work: float
+    """Rows × coefficients² × refits, up to which every test is a likelihood ratio."""
+
+
+INFORMING, DECIDING = Limits(300, 30, 1e9), Limits(600, 200, 3e10)
+FEW_TERMS = 20
+"""This many are fitted even where the rows are too few to trust them, with the condition shown."""
+
+
+@dataclass(frozen=True)
+class Request:
+    target: Column
+    rows: Ints | None
+    """Which of the dataset's rows the columns hold."""
+    family: int
+    """How many features the correction runs over, fitted or not."""
+    alpha: float
+    correction: str
+    decides: bool
+    gaps_only: Collection[str] = ()
+    overridden: Collection[str] = ()
+    dependence: Dependence | None = None
+
+
+class _Test(NamedTuple):
+    reading: Reading
+    p: PValue
+    robust: float | None
+    counted: float
+    """The log10 p-value that decides."""
+    design_effect: float
+
+
+@dataclass
+class Fitted:
+    summary: Regression
+    tests: dict[str, TestResult] = field(default_factory=dict)
+    log10_p: dict[str, float] = field(default_factory=dict)
+    """When it decides: in the final model, or at the step where the feature left."""
+    cautious: dict[str, float] = field(default_factory=dict)
+    """In the full model, and only where its conditions allow a flag to rest on it."""
+    aliased: dict[str, list[str]] = field(default_factory=dict)
+    exact: list[str] = field(default_factory=list)
+    """The features that together give the target exactly."""
+
+
+class _Model:
+    def __init__(self, request: Request) -> None:
+        self.request, self.target = request, Coded.of(request.target)
+        margin = self.target.margin
+        self.kind: Literal["ols", "logistic", "multinomial"] = (
+            "ols" if margin.quantity else "logistic" if margin.type == "binary" else "multinomial"
+        )
+        self.limits = DECIDING if request.decides else INFORMING
+        self.base = int(margin.keys[0] == margin.positive if self.kind == "logistic" else margin.counts.argmax())
+        self.others = [] if margin.quantity else [k for k in range(len(margin)) if k != self.base]
+
+    @property
+    def outcome(self) -> str:
+        margin = self.target.margin
+        if self.kind == "ols" or len(margin) < 2:
+            return margin.name
+        if self.kind == "logistic":
+            return f"the log-odds of {margin.name} = {margin.label(self.others[0])}"
+        return f"the log-odds of each class of {margin.name} against {margin.label(self.base)}"
+
+    def room(self) -> int:
+        """How many terms these rows can bear."""
+        margin = self.target.margin
+        bearable = margin.n // 2 if self.kind == "ols" else (margin.n - margin.counts.max()) // EVENTS_PER_TERM
+        equations = max(len(self.others), 1)
+        allowed = max(min(int(bearable), self.limits.coefficients) // equations, min(FEW_TERMS, self.limits.coefficients // equations))
+        return min(allowed, margin.n - 2)
+
+    def fit(self, design: Design, layout: Layout, features: int) -> LinearFit | LogitFit:
+        columns, margin = layout.columns, self.target.margin
+        terms = design.matrix if len(columns) == len(design.matrix) else design.matrix[columns]
+        if self.kind == "ols":
+            assert margin.as_values.scores is not None
+            return LinearFit(terms, design.gram[np.ix_(columns, columns)], margin.as_values.scores[self.target.codes])
+        work = margin.n * (len(design.matrix) * len(self.others)) ** 2 * features ** (1 + self.request.decides)
+        classes = np.argsort([self.base, *self.others])[self.target.codes]
+        return LogitFit(terms, classes, thorough=work <= self.limits.work)
+
+    def tests(self, fit: LinearFit | LogitFit, design: Design, layout: Layout) -> dict[str, _Test]:
+        inflations = self._design_effects(fit, design, layout)
+        tests = {}
+        for name, span in layout.spans.items():
+            reading, inflation = fit.test(span), inflations.get(name, 1.0)
+            p = PValue(_shrunk(reading, inflation), "large_sample" if inflation == 1 else "approximate")
+            robust, counted = None, p.log10
+            if isinstance(fit, LinearFit):
+                robust = _shrunk(fit.robust_test(span), inflation)
+                if self.request.decides and fit.unequal_variance:
+                    counted = max(counted, robust)
+            tests[name] = _Test(reading, p, robust, counted, inflation)
+        return tests
+
+    def _design_effects(self, fit: LinearFit | LogitFit, design: Design, layout: Layout) -> dict[str, float]:
+        """Between the residuals and what the other terms leave of each feature's own."""
+        dependence = self.request.dependence
+        if not dependence:
+            return {}
+        inverse = np.linalg.inv(design.gram[np.ix_(layout.columns, layout.columns)])
+        residuals = [standard(row) for row in fit.residuals[:3]]
+        return {
+            name: dependence.between(
+                self.request.rows, [standard(row) for row in inverse[span][:6] @ fit.terms], residuals
+            ).factor
+            for name, span in layout.spans.items()
+        }
+
+
+def _shrunk(reading: Reading, design_effect: float) -> float:
+    divisor = design_effect ** (0.5 if reading.law == "t" else 1)
+    return by_law(reading._replace(observed=reading.observed / divisor)).log10
+
+
+def _blocks(columns: Iterable[Column], model: _Model) -> tuple[list[Block], dict[str, str]]:
+    """The strongest features that there is room for. One over may still turn out to be aliased."""
+    blocks, left_out, room = [], {}, model.room()
+    for column in columns:
+        no_room = f"The fit has room for {count(model.room(), 'term')}, and stronger features came first."
+        if room < 0:
+            left_out[column.name] = no_room
+            continue
+        levels = min(model.limits.levels, max(room, model.room() // 2, 2))
+        block = block_of(column, levels, gaps_only=column.name in model.request.gaps_only)
+        if block is None:
+            left_out[column.name] = f"It has no two values or levels of {FEWEST_ROWS} rows among the rows fitted."
+        elif len(block.labels) > room + (room == 0):
+            left_out[column.name] = no_room
+        else:
+            blocks.append(block)
+            room -= len(block.labels)
+    return blocks, left_out
+
+
+def _inflation_factors(design: Design, layout: Layout) -> dict[str, float]:
+    """Fox and Monette's generalised VIF, to the power 1/df so that it reads like a plain one."""
+    gram = design.gram[np.ix_(layout.columns, layout.columns)]
+    inverse = np.linalg.inv(gram)
+    return {
+        name: max(1.0, float(np.exp(sum(np.linalg.slogdet(m[span, span])[1] for m in (gram, inverse)) / (span.stop - span.start))))
+        for name, span in layout.spans.items()
+    }
+
+
+def _stepwise(
+    model: _Model, design: Design, layout: Layout, tests: dict[str, _Test]
+) -> tuple[dict[str, float], list[Step]]:
+    """Removes the least significant feature and refits, until all that remain pass."""
+    request, names, steps = model.request, list(layout.spans), []
+    log10_p: dict[str, float] = {}
+    while True:
+        log10_p |= {name: test.counted for name, test in tests.items()}
+        adjusted = adjust_named(log10_p, request.correction, request.family)
+        free = [name for name in reversed(names) if name not in request.overridden]
+        worst = max(free, key=lambda name: round(log10_p[name], 9), default=None)
+        if worst is None or significant(adjusted[worst], request.alpha):
+            return log10_p, steps
+        names.remove(worst)
+        steps.append(Step(feature=worst, log10_p=log10_p[worst], log10_p_adjusted=adjusted[worst], remaining=len(names)))
+        smaller = design.layout(names)
+        tests = model.tests(model.fit(design, smaller, len(layout.spans)), design, smaller)
+
+
+def _result(name: str, test: _Test, vif: float, model: _Model) -> TestResult:
+    entry, reading = TECHNIQUES["regression"], test.reading
+    note = None
+    if test.counted > test.p.log10:
+        note = f"Residual variance is unequal, so the larger HC3 p-value counts: {p_text(test.counted)}."
+    return TestResult(
+        test=entry.id,
+        name=entry.name,
+        n=model.target.margin.n,
+        symbol=reading.symbol,
+        statistic=reading.observed,
+        df=list(reading.df),
+        vif=vif,
+        robust_p=None if test.robust is None else p_from(test.robust),
+        design_effect=test.design_effect if model.request.dependence else None,
+        note=note,
+        **entry.hypotheses(name, model.target.margin.name),
+        **verdict_fields(test.p, reading, model.request.alpha),
+    )
+
+
+def _exact_members(fit: LinearFit, layout: Layout) -> list[str]:
+    """The features without which the fit would be far from exact."""
+    floor = max(1e3 * (1 - fit.r_squared), 1e-14) * fit.n
+    lost = fit.coefficients[0] ** 2 / np.diag(fit.inverse)
+    return [name for name, span in layout.spans.items() if lost[span].max() > floor]
+
+
+def _notes(blocks: Sequence[Block], tests: dict[str, _Test], layout: Layout) -> list[str]:
+    notes = []
+    if pooled := [block.name for block in blocks if block.pooled]:
+        notes.append(f"Rare levels are pooled in {series(pooled)}.")
+    partial = [b.name for b in blocks if (s := layout.spans.get(b.name)) and s.stop - s.start < len(b.labels)]
+    if partial:
+        notes.append(f"Terms that repeat a stronger feature's are left out of {series(partial)}.")
+    if any(test.reading.symbol.startswith("Wald") for test in tests.values()):
+        notes.append("The fit is large, so it uses Wald tests where they are safe and likelihood ratios elsewhere.")
+    if any(test.design_effect > 1 for test in tests.values()):
+        notes.append("Standard errors and p-values allow for the dependence between rows.")
+    return notes
+
+
+def regress(columns: Sequence[Column], request: Request) -> Fitted:
+    """`columns` come strongest first."""
+    model = _Model(request)
+    margin = model.target.margin
+    if len(margin) < 2 or margin.n < 3:
+        why = "The rows that the fit could use are too few, or have one value of the target."
+        return Fitted(Regression(model=model.kind, n=margin.n, outcome=margin.name, fitted=[], not_fitted={c.name: why for c in columns}))
+    blocks, left_out = _blocks(columns, model)
+    design = Design(blocks, margin.n)
+    layout = design.layout(block.name for block in blocks)
+    if len(layout.columns) > model.room() + 1:
+        left_out[blocks.pop().name] = f"The fit has room for {count(model.room(), 'term')}, and stronger features came first."
+        layout = design.layout(block.name for block in blocks)
+    for name, sources in layout.aliased.items():
+        left_out[name] = f"It is an exact linear combination of {series(sources)}."
+    fit = model.fit(design, layout, len(layout.spans))
+    tests = {} if fit.exact else model.tests(fit, design, layout)
+    log10_p, steps = {name: test.counted for name, test in tests.items()}, list[Step]()
+    if request.decides and tests:
+        log10_p, steps = _stepwise(model, design, layout, tests)
+    exact = _exact_members(fit, layout) if isinstance(fit, LinearFit) and fit.exact else []
+    notes, conditions = _notes(blocks, tests, layout), fit.conditions()
+    if exact:
+        notes.insert(0, f"{margin.name} follows exactly from {series(exact)}, so there are no p-values.")
+    outcomes = [margin.label(k) for k in model.others] if model.kind == "multinomial" else [None]
+    scale = (margin.as_values.mean, margin.as_values.sd) if model.kind == "ols" else (0.0, 1.0)
+    inflation = {name: test.design_effect for name, test in tests.items()}
+    summary = Regression(
+        model=model.kind,
+        n=margin.n,
+        outcome=model.outcome,
+        fitted=list(layout.spans),
+        not_fitted=left_out,
+        terms=coefficient_table(fit, design, layout, list(outcomes), scale, inflation),
+        r_squared=min(1.0, max(0.0, fit.r_squared)),
+        df_residual=fit.df,
+        exact_fit=fit.exact,
+        conditions=conditions,
+        steps=steps,
+        notes=notes,
+    )
+    vifs = _inflation_factors(design, layout)
+    trusted = isinstance(fit, LinearFit) or conditions[0].met
+    return Fitted(
+        summary,
+        {name: _result(name, test, vifs[name], model) for name, test in tests.items()},
+        log10_p,
+        {name: max(t.p.log10, t.p.log10 if t.robust is None else t.robust) for name, t in tests.items() if trusted},
+        layout.aliased,
+        exact,
+    )

@@ -1,0 +1,130 @@
+"""The target by level or quantile bin of a feature, with 95% intervals."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from selectreport.column import Floats, Ints
+from selectreport.methods.bins import MOST_LEVELS, commonest, fold
+from selectreport.methods.margin import Margin
+from selectreport.methods.overlap import Overlap
+from selectreport.methods.pair import Pair
+from selectreport.methods.tails import Z95
+from selectreport.results import Bin, Chart, Estimate
+
+MOST_SERIES = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    """A feature's bins: `values` for the rows that have one, then one for the `gaps`."""
+
+    values: Pair | None
+    gaps: Pair | None
+    target: Margin
+    ordered: bool = False
+    folded: bool = False
+
+    @classmethod
+    def of(cls, values: Pair | None, gaps: Pair | None, target: Margin) -> "Bins":
+        """Without `values`, the rows that have a value form one bin."""
+        if values is None:
+            return cls(None, gaps, target)
+        x, many = values.x, len(values.x) > MOST_LEVELS
+        if x.quantity or (x.ordered and many):
+            return cls(values.binned, gaps, target, ordered=True)
+        return cls(values.regroup(*fold(x)) if many else values, gaps, target, x.ordered, many)
+
+    @cached_property
+    def parts(self) -> list[tuple[Pair, slice]]:
+        found = [(self.values, slice(None)), (self.gaps, slice(int(self.values is not None), 2))]
+        return [(pair, rows) for pair, rows in found if pair is not None]
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return [pair.x.label(i) for pair, rows in self.parts for i in range(len(pair.x))[rows]]
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.concatenate([pair.x.counts[rows] for pair, rows in self.parts])
+
+    @cached_property
+    def table(self) -> Ints:
+        """Rows of each class in each bin."""
+        tables = []
+        for pair, rows in self.parts:
+            table = np.zeros((len(pair.x), len(self.target)), np.int64)
+            table[:, np.searchsorted(self.target.keys, pair.y.keys)] = pair.table
+            tables.append(table[rows])
+        return np.concatenate(tables)
+
+    def of_rows(self) -> Ints:
+        """Each row's bin."""
+        codes = np.full(self.target.n, len(self.labels) - 1)
+        pair = self.values or self.gaps
+        assert pair is not None
+        rows, x, _ = pair.coding()
+        codes[slice(None) if rows is None else rows] = x
+        return codes
+
+
+def _rates(bins: Bins, classes: Ints, design_effect: float) -> Floats:
+    """Wilson intervals."""
+    rate = bins.table[:, classes] / bins.counts[:, None]
+    k = Z95**2 * np.minimum(design_effect / bins.counts[:, None], 1)
+    half = np.sqrt(k * rate * (1 - rate) + k * k / 4)
+    low, high = (rate + k / 2 - half) / (1 + k), (rate + k / 2 + half) / (1 + k)
+    return np.stack([rate, np.clip(low, 0, rate), np.clip(high, rate, 1)], axis=-1)
+
+
+def _means(bins: Bins, design_effect: float) -> Floats:
+    """Student intervals. Under five rows a bin's own spread says little, so the target's serves."""
+    overlaps = [(Overlap(p, p.x.as_groups, p.y.as_values), rows) for p, rows in bins.parts]
+    mean = np.concatenate([o.b.mean + o.b.sd * o.means[rows] for o, rows in overlaps])
+    squares = np.concatenate([o.b.sd**2 * o.squares[rows] for o, rows in overlaps])
+    df, target = np.maximum(bins.counts - 1, 1), bins.target
+    spread = np.where(
+        bins.counts < 5, Z95 * target.as_values.sd, special.stdtrit(df, 0.975) * np.sqrt(squares / df)
+    )
+    half = spread * np.sqrt(np.minimum(design_effect / bins.counts, 1))
+    low = np.minimum(np.maximum(mean - half, target.values[0]), mean)
+    high = np.maximum(np.minimum(mean + half, target.values[-1]), mean)
+    return np.stack([mean, low, high], axis=-1)[:, None, :]
+
+
+def positive_class(target: Margin) -> int:
+    return int(target.keys[1] == target.positive)
+
+
+def chart(bins: Bins, design_effect: float, woe: Floats | None = None) -> Chart:
+    target, size = bins.target, len(bins.labels)
+    positives = [None] * size
+    if target.ordered:
+        levels = "" if target.quantity else " (as a score)"
+        series, overall = [f"Mean {target.name}{levels}"], [target.as_values.mean]
+        estimates = _means(bins, design_effect)
+    else:
+        classes = commonest(target.counts, MOST_SERIES)
+        if target.type == "binary":
+            classes = np.array([positive_class(target)])
+            positives = bins.table[:, classes[0]].tolist()
+        series = [f"{target.name} = {target.label(index)}" for index in classes]
+        overall = (target.counts[classes] / target.n).tolist()
+        estimates = _rates(bins, classes, design_effect)
+    missing = size - 1 if bins.gaps else size
+    other = missing - 1 if bins.folded else size
+    rows = [
+        Bin(
+            label=label,
+            kind="missing" if i == missing else "other" if i == other else "value",
+            n=int(bins.counts[i]),
+            estimates=[Estimate(value=v, low=low, high=high) for v, low, high in triples],
+            positives=positives[i],
+            woe=None if woe is None else woe[i],
+        )
+        for i, (label, triples) in enumerate(zip(bins.labels, estimates.tolist(), strict=True))
+    ]
+    measure = "mean" if target.ordered else "rate"
+    return Chart(measure=measure, series=series, overall=overall, ordered=bins.ordered, bins=rows)

@@ -1,0 +1,103 @@
+"""What each test assumes. Every check reads the two margins alone, never their relation."""
+
+import numpy as np
+
+from selectreport.methods.margin import Margin
+from selectreport.methods.moments import FEWEST_ROWS, false_alarms
+from selectreport.methods.overlap import Overlap
+from selectreport.results import Condition
+from selectreport.wording import number, percent
+
+ROWS = 20
+SKEWNESS, KURTOSIS = 1, 2
+EXPECTED, THIN_SHARE = 5, 0.2
+"""Cochran's (1954) rule for expected counts."""
+WELCH_ROWS, WELCH_BALANCED_ROWS, WELCH_BALANCE = 100, 15, 0.25
+"""A small group gives Welch's test few degrees of freedom, which costs both power and accuracy."""
+TOO_MANY_ALARMS, TOO_FEW_ALARMS = 1.25, 0.5
+
+
+def _enough_rows(overlap: Overlap) -> Condition:
+    figure = f"{overlap.n:,} rows"
+    return Condition(requirement=f"At least {ROWS} rows", figure=figure, met=overlap.n >= ROWS)
+
+
+def _near_normal(margin: Margin) -> Condition:
+    side = margin.as_values
+    skewed, heavy = abs(side.skewness) > SKEWNESS + 1e-9, side.kurtosis > KURTOSIS + 1e-9
+    return Condition(
+        requirement=(
+            f"{margin.name} is roughly normal: skewness within ±{SKEWNESS}, "
+            f"excess kurtosis at most {KURTOSIS}"
+        ),
+        figure=(
+            f"skewness {side.skewness:z.2f} and excess kurtosis {side.kurtosis:z.2f} in {margin.name}"
+        ),
+        met=not (skewed or heavy),
+    )
+
+
+def _law_holds(overlap: Overlap, law: str, fewest: float = 0.0) -> list[Condition]:
+    if overlap.n < FEWEST_ROWS:
+        return []
+    ratio = false_alarms(overlap.a, overlap.b, law)
+    allowed = f"{fewest} to {TOO_MANY_ALARMS}" if fewest else f"at most {TOO_MANY_ALARMS}"
+    return [
+        Condition(
+            requirement=f"False alarms at p < 0.001 are {allowed} times the promised rate",
+            figure=f"false alarms at about {ratio:.2f} times the promised rate",
+            met=fewest <= ratio <= TOO_MANY_ALARMS,
+        )
+    ]
+
+
+def _smallest_group(overlap: Overlap, requirement: str, met: bool) -> Condition:
+    figure = f"a smallest group of {overlap.a.counts.min():,}"
+    return Condition(requirement=requirement, figure=figure, met=met)
+
+
+def for_table(overlap: Overlap) -> list[Condition]:
+    expected = overlap.expected
+    smallest, thin = float(expected.min()), float(np.mean(expected < EXPECTED - 1e-9))
+    figure = f"a smallest expected count of {number(smallest)}"
+    cochran = Condition(
+        requirement=f"Expected counts: none under 1, at most {percent(THIN_SHARE)} under {EXPECTED}",
+        figure=f"{figure}, with {percent(thin)} of cells under {EXPECTED}" if thin else figure,
+        met=smallest >= 1 and thin <= THIN_SHARE,
+    )
+    return [cochran, *_law_holds(overlap, "chi2")] if cochran.met else [cochran]
+
+
+def for_exact(overlap: Overlap) -> list[Condition]:
+    return []
+
+
+def for_ranks(overlap: Overlap) -> list[Condition]:
+    law = "chi2" if overlap.a.scores is None else "beta"
+    return [_enough_rows(overlap), *_law_holds(overlap, law, TOO_FEW_ALARMS)]
+
+
+def for_pooled_means(overlap: Overlap) -> list[Condition]:
+    return [_near_normal(overlap.pair.y), _enough_rows(overlap), *_law_holds(overlap, "beta")]
+
+
+def for_welch(overlap: Overlap) -> list[Condition]:
+    counts = overlap.a.counts
+    smallest = int(counts.min())
+    balanced = smallest >= 2 * WELCH_BALANCE * overlap.n / len(counts)
+    requirement = (
+        f"Each group has {WELCH_ROWS} rows, or {WELCH_BALANCED_ROWS} and half the average size"
+    )
+    met = smallest >= (WELCH_BALANCED_ROWS if balanced else WELCH_ROWS)
+    # Skewness in unequal groups distorts Welch's t about twice as much as the pooled t.
+    side, inverse = overlap.pair.y.as_values, 1 / np.array([smallest, counts.max()], float)
+    lean = abs(side.skewness) * (inverse[0] ** 2 - inverse[1] ** 2) / inverse.sum() ** 1.5
+    if met and lean > 0.05:
+        requirement, met = "The smallest group is large enough for this skewness", False
+    return [_near_normal(overlap.pair.y), _smallest_group(overlap, requirement, met)]
+
+
+def for_pearson(overlap: Overlap) -> list[Condition]:
+    pair = overlap.pair
+    shapes = [_near_normal(pair.x), _near_normal(pair.y)]
+    return [*shapes, _enough_rows(overlap), *_law_holds(overlap, "beta")]

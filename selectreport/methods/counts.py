@@ -1,0 +1,74 @@
+"""Tests on a table of counts."""
+
+import math
+
+import numpy as np
+
+from selectreport.methods.intervals import fisher_interval, variance_inflation
+from selectreport.methods.margin import Margin
+from selectreport.methods.measurement import Case, Measurement, Reading, effect, extremes
+from selectreport.methods.overlap import Overlap
+from selectreport.methods.permutation import fisher_p
+from selectreport.methods.tails import Z95
+from selectreport.results import Effect
+
+
+def _event(margin: Margin) -> tuple[int, str]:
+    """Which of two classes is counted, and its rate in words."""
+    index = int(margin.positive is None or margin.keys[1] == margin.positive)
+    return index, f"the rate of {margin.name} = {margin.label(index)}"
+
+
+def _direction(overlap: Overlap) -> str | None:
+    if len(overlap.pair.y) != 2:
+        return None
+    index, rate = _event(overlap.pair.y)
+    return extremes(overlap, overlap.pair.table[:, index] / overlap.a.counts, rate)
+
+
+def _cramers_v(case: Case) -> Effect:
+    overlap = case.overlap
+    low, high = (math.sqrt(bound) for bound in case.explained.around(overlap.r2))
+    return effect("cramers_v", "Cramér's V", math.sqrt(overlap.r2), (low, high), _direction(overlap))
+
+
+def chi_square(case: Case) -> Measurement:
+    overlap, note = case.overlap, None
+    statistic = overlap.n * overlap.trace
+    if case.yates and overlap.df == 1:
+        gap = np.maximum(np.abs(overlap.pair.table - overlap.expected) - 0.5, 0)
+        note = f"With Yates' continuity correction; without it the statistic is {statistic:.4f}."
+        statistic = float((gap**2 / overlap.expected).sum())
+    reading = Reading("chi2", "χ²", statistic, [overlap.df])
+    return Measurement("χ²", statistic, _cramers_v(case), [overlap.df], reading, note=note)
+
+
+def fisher_exact(case: Case) -> Measurement:
+    overlap = case.overlap
+    p_value = fisher_p(overlap, case.rng)
+    if overlap.df > 1:
+        return Measurement("", None, _cramers_v(case), p_value=p_value)
+    table = overlap.pair.table.astype(float)
+    (a, b), (c, d) = table + (0 if table.all() else 0.5)
+    ratio = a * d / (b * c)
+    spread = math.exp(min(Z95 * math.sqrt((1 / a + 1 / b + 1 / c + 1 / d) * case.design_effect), 300))
+    x, y = overlap.pair.x, overlap.pair.y
+    note = f"The odds of {y.name} = {y.label(1)} where {x.name} is {x.label(1)}, over those where it is {x.label(0)}."
+    if not table.all():
+        note += " A cell is empty, so the effect size adds 0.5 to each cell."
+    odds = effect("odds_ratio", "Odds ratio", ratio, (ratio / spread, ratio * spread), _direction(overlap))
+    across = table[0, 1] * table[1, 0]
+    sample = float(table[0, 0] * table[1, 1] / across) if across else None
+    return Measurement("OR", sample, odds, p_value=p_value, note=note)
+
+
+def trend(case: Case) -> Measurement:
+    overlap = case.overlap
+    index, rate = _event(overlap.pair.x)
+    r = overlap.r if index else -overlap.r
+    variance = variance_inflation(overlap) * case.design_effect / max(overlap.n - 3, 1)
+    direction = f"{rate} {'rises' if r > 0 else 'falls'} as {overlap.pair.y.name} rises"
+    bounds = fisher_interval(r, math.sqrt(variance))
+    size = effect("point_biserial_r", "Point-biserial r", r, bounds, direction if r else None)
+    statistic = overlap.n * overlap.trace
+    return Measurement("χ²", statistic, size, [1], Reading("chi2", "χ²", statistic, [1]))

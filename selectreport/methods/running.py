@@ -1,0 +1,127 @@
+"""Runs one chosen test and writes down its evidence."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+from selectreport.methods import tails
+from selectreport.methods.corrections import significant
+from selectreport.methods.dependence import Dependence, Inflation
+from selectreport.methods.intervals import Explained
+from selectreport.methods.measurement import Case, Reading
+from selectreport.methods.overlap import Overlap
+from selectreport.methods.permutation import PValue, permutation_p, seeded
+from selectreport.methods.registry import Method, Technique
+from selectreport.methods.working import comparison, contingency
+from selectreport.results import Condition, Law, TestResult
+from selectreport.wording import number, p_text
+
+
+@dataclass(frozen=True)
+class Settings:
+    alpha: float
+    seed: int
+    yates: bool = False
+    dependence: Dependence | None = None
+
+    def inflation(self, overlap: Overlap) -> Inflation:
+        return self.dependence.of_overlap(overlap) if self.dependence else Inflation()
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """A planned test. `role` is the method itself, or the companion that it serves."""
+
+    role: Technique
+    method: Method
+    overlap: Overlap
+    conditions: list[Condition]
+    why: str
+    textbook: bool = False
+    """The user asked for this test, so its large-sample p-value stands whatever the conditions."""
+
+    @property
+    def sound(self) -> bool:
+        return all(condition.met for condition in self.conditions)
+
+
+class Finding(NamedTuple):
+    result: TestResult
+    overlap: Overlap
+    explained: Explained
+    independent: float | None
+    """The log10 p-value if rows were independent."""
+
+
+def verdict_fields(p: PValue, reading: Reading | None, alpha: float) -> dict[str, Any]:
+    """The p-value, the rule and the conclusion of one test, before any correction."""
+    law, rule = None, f"Reject H0 if p ≤ {number(alpha)}, before correction."
+    if reading and p.method == "large_sample":
+        limit = tails.critical(reading.law, alpha, reading.df)
+        law = Law(
+            name=reading.law,
+            df=list(reading.df),
+            symbol=reading.symbol,
+            observed=reading.observed,
+            critical=limit,
+        )
+        size = f"|{reading.symbol}|" if reading.law in ("t", "normal") else reading.symbol
+        rule = f"Reject H0 if {size} ≥ {limit:.3f} (p ≤ {number(alpha)}), before correction."
+    outcome = "rejected" if significant(p.log10, alpha) else "not rejected"
+    return {
+        "p_value": tails.p_from(p.log10),
+        "log10_p": p.log10,
+        "p_method": p.method,
+        "permutations": p.permutations,
+        "law": law,
+        "critical_value": law and law.critical,
+        "rule": rule,
+        "conclusion": f"H0 is {outcome} at the {number(alpha)} level (p = {p_text(p.log10)}).",
+    }
+
+
+def by_law(reading: Reading) -> PValue:
+    return PValue(min(0.0, tails.tail(reading.law, reading.observed, reading.df)), "large_sample")
+
+
+def run(choice: Choice, feature: str, target: str, settings: Settings, weight: float) -> Finding:
+    overlap, role, main = choice.overlap, choice.role, choice.role is choice.method
+    inflation = settings.inflation(overlap)
+    explained = Explained.of(overlap, inflation.factor)
+    rng = partial(seeded, settings.seed, feature, role.id)
+    found = choice.method.measure(
+        Case(overlap, explained, inflation.factor, settings.yates and choice.textbook, rng)
+    )
+    notes, independent = [found.note], None
+    verdict: dict[str, Any] = {"conclusion": "There is no p-value."}
+    if not found.undefined:
+        if found.reading and (choice.textbook or choice.sound):
+            p = by_law(found.reading)
+        else:
+            p = found.p_value or permutation_p(overlap, rng)
+        independent = p.log10
+        verdict = verdict_fields(inflation.apply(p, overlap), found.reading, settings.alpha)
+        if inflation.factor > 1:
+            notes.append(f"If rows were independent, p would be {p_text(p.log10)}.")
+    pair, counted = overlap.pair, overlap.b.scores is None
+    table = pair if counted else pair.swapped if choice.method.id == "trend" else None
+    result = TestResult(
+        test=role.id,
+        name=role.name if main else f"{role.name} ({choice.method.name})",
+        n=overlap.n,
+        symbol=found.symbol,
+        statistic=found.statistic,
+        df=list(found.df),
+        why=choice.why,
+        note=" ".join(filter(None, notes)) or None,
+        conditions=[*choice.conditions, *found.conditions],
+        effect=found.effect,
+        weight=weight,
+        design_effect=inflation.factor if settings.dependence else None,
+        contingency=table and contingency(table if table.x.name == feature else table.swapped),
+        anova=found.anova,
+        comparison=comparison(overlap) if main and not table and overlap.a.scores is None else None,
+        **(role.hypotheses(pair.x.name, pair.y.name) if main else role.hypotheses(feature, target)),
+        **verdict,
+    )
+    return Finding(result, overlap, explained, independent)
