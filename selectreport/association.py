@@ -32,7 +32,9 @@ def run_plan(
     for choice, weight in zip(plan.choices, plan.weights, strict=True):
         known = next((found for found in done if found.overlap is choice.overlap), None)
         if known:
-            findings.append(known._replace(result=known.result.model_copy(update={"weight": weight})))
+            findings.append(
+                known._replace(result=known.result.model_copy(update={"weight": weight}))
+            )
         else:
             findings.append(run(choice, feature, target, settings, weight))
     return findings
@@ -56,10 +58,16 @@ def _strength(findings: Sequence[Finding], shares: Sequence[float | Floats], row
 
 def combine(findings: Sequence[Finding], rows: int) -> Association:
     # Each lower limit spends its test's weight, so the best of several does not overstate.
-    lows = [f.explained.limit(-critical("normal", 0.05 * (f.result.weight or 1), ())) for f in findings]
+    lows = [
+        f.explained.limit(-critical("normal", 0.05 * (f.result.weight or 1), ())) for f in findings
+    ]
     value, low, high = (
         float(_strength(findings, shares, rows))
-        for shares in ([f.explained.value for f in findings], lows, [f.explained.limit(Z95) for f in findings])
+        for shares in (
+            [f.explained.value for f in findings],
+            lows,
+            [f.explained.limit(Z95) for f in findings],
+        )
     )
     tested = [(_weighted(f.result.log10_p, f), f) for f in findings if f.result.log10_p is not None]
     best = min(tested, key=lambda entry: round(entry[0], 9), default=None)

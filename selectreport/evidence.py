@@ -105,7 +105,9 @@ def dependence_hint(column: Column, distinct: int, target: Coded) -> Hint | None
     """Whether the target is clearly alike at nearby dates, or within a repeating identifier."""
     named = column.identifier or bool(KEY_NAME.search(column.name))
     many = column.type == "categorical" and distinct >= max(MANY_LEVELS, len(column.values) / 50)
-    if column.type != "datetime" and not ((named or many) and FEWEST_GROUPS <= distinct < len(column.values)):
+    if column.type != "datetime" and not (
+        (named or many) and FEWEST_GROUPS <= distinct < len(column.values)
+    ):
         return None
     rows = np.flatnonzero(usable(column.values))
     if len(rows) < 2 * FEWEST_GROUPS:
@@ -130,7 +132,9 @@ def _plan(bench: Bench, column: Column, pinned: str | None) -> _Planned:
     pair, gaps = pair_up(column, bench.target)
     found = profile(column, pair.x)
     asked, own = plan_feature(column, pair, gaps, found, bench.spec.tests, pinned)
-    evidence = Evidence(column.name, column.type, column.reason, column.notes, found, _digest(column), asked.screen)
+    evidence = Evidence(
+        column.name, column.type, column.reason, column.notes, found, _digest(column), asked.screen
+    )
     evidence.planned = [(choice.role.id, choice.why) for choice in asked.choices]
     return _Planned(evidence, column, pair, gaps, asked, own)
 
@@ -160,7 +164,9 @@ def examine(bench: Bench, name: str) -> Evidence | Problem:
     if not bench.settings.dependence:
         evidence.hint = dependence_hint(planned.column, evidence.profile.distinct, bench.target)
     if limits := bench.spec.tests.variance:
-        evidence.others["variance"] = variance_check(name, evidence.profile, limits.threshold, limits.max_share)
+        evidence.others["variance"] = variance_check(
+            name, evidence.profile, limits.threshold, limits.max_share
+        )
     if not planned.gaps and leaks.is_copy(planned.pair):
         target = bench.target.margin.name
         evidence.screen = Screen("target_copy", f"It is {target} itself, relabelled or rescaled.")
@@ -186,12 +192,20 @@ def _measure(bench: Bench, planned: _Planned) -> Evidence:
     return evidence
 
 
-def _describe(bench: Bench, evidence: Evidence, findings: list[Finding], values: Pair | None, gaps: Pair | None) -> None:
+def _describe(
+    bench: Bench,
+    evidence: Evidence,
+    findings: list[Finding],
+    values: Pair | None,
+    gaps: Pair | None,
+) -> None:
     """The chart and the other single-feature techniques, from the tables already counted."""
     tests, target = bench.spec.tests, bench.target.margin
     bins, woe = Bins.of(values, gaps, target), None
     if tests.information_value and target.type == "binary":
-        evidence.others["information_value"], woe = information_value(bins, tests.information_value.threshold)
+        evidence.others["information_value"], woe = information_value(
+            bins, tests.information_value.threshold
+        )
     evidence.chart = chart(bins, max(f.result.design_effect or 1 for f in findings), woe)
     subject = values or gaps
     if (options := tests.mutual_information) and subject:

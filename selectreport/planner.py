@@ -26,7 +26,9 @@ FEWEST_BINS = 3
 
 def defaults(feature: str, target: str) -> list[str]:
     """The first test where its conditions hold, else the second."""
-    return _TABLE["numeric" if feature == "datetime" else feature][TARGET_TYPES.index(target)].split()
+    return _TABLE["numeric" if feature == "datetime" else feature][
+        TARGET_TYPES.index(target)
+    ].split()
 
 
 class Screen(NamedTuple):
@@ -76,7 +78,9 @@ def own_choice(pair: Pair) -> Choice:
         choice = _consider(second[0], pair)
         why += "an exact test" if choice.method.id == "fisher_exact" else "ranks"
         why += "" if choice.sound else f"; {_failures(choice)}, so "
-    return replace(choice, why=sentence(why + ("" if choice.sound else "an exact or permutation p-value")))
+    return replace(
+        choice, why=sentence(why + ("" if choice.sound else "an exact or permutation p-value"))
+    )
 
 
 def _asked_choice(pair: Pair, own: Choice, listed: Sequence[str], pinned: str | None) -> Choice:
@@ -85,9 +89,15 @@ def _asked_choice(pair: Pair, own: Choice, listed: Sequence[str], pinned: str | 
     preferred = dict.fromkeys([own.method.id, *defaults(pair.x.type, pair.y.type), *MAIN_TESTS])
     fitting = [t for t in preferred if t in listed and MAIN_TESTS[t].fits(pair.x.type, pair.y.type)]
     if not fitting:
-        return replace(own, why=f"No listed test fits, so the planner chose. {own.why}") if listed else own
+        return (
+            replace(own, why=f"No listed test fits, so the planner chose. {own.why}")
+            if listed
+            else own
+        )
     kinds = f"{pair.x.type} feature, {pair.y.type} target"
-    options = [_consider(test, pair, f"The spec lists it, and it fits: {kinds}.") for test in fitting]
+    options = [
+        _consider(test, pair, f"The spec lists it, and it fits: {kinds}.") for test in fitting
+    ]
     return replace(next((option for option in options if option.sound), options[0]), textbook=True)
 
 
@@ -107,7 +117,10 @@ def _testable(pair: Pair) -> bool:
 def _without_values(column: Column, pair: Pair) -> Screen | None:
     """Why a column's values give no test, though its gaps still may."""
     if column.identifier:
-        return Screen("identifier", f"An identifier or free text ({column.reason}), so its values are not tested.")
+        return Screen(
+            "identifier",
+            f"An identifier or free text ({column.reason}), so its values are not tested.",
+        )
     if len(pair.x) == 1:
         return Screen("constant", "It has one value, so it cannot tell rows apart.")
     if _testable(pair):
@@ -122,7 +135,12 @@ def _without_values(column: Column, pair: Pair) -> Screen | None:
 
 
 def plan_feature(
-    column: Column, pair: Pair, gaps: Pair | None, profile: Profile, tests: Tests, pinned: str | None
+    column: Column,
+    pair: Pair,
+    gaps: Pair | None,
+    profile: Profile,
+    tests: Tests,
+    pinned: str | None,
 ) -> tuple[Plan, Plan]:
     """The plan that the spec asks for, and the planner's own. They are one object where they agree.
 
@@ -132,7 +150,11 @@ def plan_feature(
         own = Plan(screen=Screen("all_missing", "It has no finite value on any row used."))
         return own, own
     screen, limits = _without_values(column, pair), tests.variance
-    if not screen and limits and (failure := shortfall(profile, limits.threshold, limits.max_share)):
+    if (
+        not screen
+        and limits
+        and (failure := shortfall(profile, limits.threshold, limits.max_share))
+    ):
         own = Plan(screen=Screen("low_variance", sentence(failure)))
         return own, own
     companions = []

@@ -170,7 +170,9 @@ def _target_lines(dataset: Dataset, target: Column) -> list[tuple[str, str]]:
         positive, other = target.levels[target.positive], target.levels[1 - target.positive]
         evident = fold(other) in ("0", "false", "no", "n")
         remark = f"the class of interest; the other is {_scalar(other)}"
-        lines.append((f"  positive: {_scalar(positive)}", remark if evident else f"CHECK: {remark}"))
+        lines.append(
+            (f"  positive: {_scalar(positive)}", remark if evident else f"CHECK: {remark}")
+        )
     return lines
 
 
@@ -231,7 +233,9 @@ def _order_doubt(levels: Sequence[str]) -> str | None:
             ordered = sorted(known, key=lambda level: scale.index(words[level]))
             listed = ", ".join(map(_scalar, ordered))
             return f"if ordered, write {{type: ordinal, levels: [{listed}]}}"
-    ranges = sum(bool(re.search(r"\d ?(-|–|to) ?\d|[<>≤≥] ?=? ?\d|\d\+", level)) for level in levels)
+    ranges = sum(
+        bool(re.search(r"\d ?(-|–|to) ?\d|[<>≤≥] ?=? ?\d|\d\+", level)) for level in levels
+    )
     if ranges > len(levels) / 2:
         return "the levels look like ranges; to use their order, write ordinal with `levels`"
     return None

@@ -35,7 +35,9 @@ def percent(share: float) -> str:
 
 def date_text(days: float, *, clock: bool = False) -> str:
     """Days since 1970 as an ISO date."""
-    moment = datetime(1970, 1, 1) + timedelta(seconds=round(min(max(days, -719162), 2932896) * 86400))
+    moment = datetime(1970, 1, 1) + timedelta(
+        seconds=round(min(max(days, -719162), 2932896) * 86400)
+    )
     return moment.isoformat(" ") if clock else moment.date().isoformat()
 
 

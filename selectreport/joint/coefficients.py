@@ -24,7 +24,10 @@ def coefficient_table(
     per_unit = scale[1] / design.sds[columns]
     intercept = -design.means[columns] * per_unit
     intercept[0] = scale[1]
-    widening = [inflation.get(design.owners[column], max(inflation.values(), default=1)) for column in columns]
+    widening = [
+        inflation.get(design.owners[column], max(inflation.values(), default=1))
+        for column in columns
+    ]
     terms = []
     for k, outcome in enumerate(outcomes):
         beta = fit.coefficients[k]
@@ -34,9 +37,18 @@ def coefficient_table(
         values[0] = intercept @ beta + scale[0]
         errors[0] = abs(intercept @ covariance @ intercept * widening[0]) ** 0.5
         unbounded = fit.diverging[k] | ~np.isfinite(values + errors)
-        unbounded[0] |= errors[0] > 1e3 * (1 + abs(values[0])) and unbounded.any() or unbounded[1:].all() and size > 1
+        unbounded[0] |= (
+            errors[0] > 1e3 * (1 + abs(values[0]))
+            and unbounded.any()
+            or unbounded[1:].all()
+            and size > 1
+        )
         for i, column in enumerate(columns):
-            names = {"feature": design.owners[column] or None, "label": design.labels[column], "outcome": outcome}
+            names = {
+                "feature": design.owners[column] or None,
+                "label": design.labels[column],
+                "outcome": outcome,
+            }
             if unbounded[i] or fit.exact:
                 terms.append(Term(coefficient=None if unbounded[i] else values[i], **names))
                 continue
@@ -50,7 +62,9 @@ def coefficient_table(
                 log10_p=log10_p,
                 low=values[i] - quantile * errors[i],
                 high=values[i] + quantile * errors[i],
-                standardized=Estimate(value=beta[i], low=beta[i] - half, high=beta[i] + half) if i else None,
+                standardized=Estimate(value=beta[i], low=beta[i] - half, high=beta[i] + half)
+                if i
+                else None,
                 **names,
             )
             terms.append(term)

@@ -38,7 +38,9 @@ def _numeric_terms(column: Column, present: np.ndarray) -> list[tuple[str, np.nd
     return terms
 
 
-def _level_terms(column: Column, present: np.ndarray, most: int) -> tuple[list[tuple[str, np.ndarray]], bool]:
+def _level_terms(
+    column: Column, present: np.ndarray, most: int
+) -> tuple[list[tuple[str, np.ndarray]], bool]:
     absent = len(column.levels)
     codes = np.where(present, column.values, absent).astype(np.int32)
     counts = np.bincount(codes, minlength=absent + 1)
@@ -84,7 +86,9 @@ def block_of(column: Column, most_levels: int, *, gaps_only: bool = False) -> Bl
     sd = np.sqrt(np.einsum("ij,ij->i", matrix, matrix) / matrix.shape[1])[:, None]
     matrix /= sd
     labels = [label for label, _ in terms]
-    return Block(column.name, labels, matrix, (anchor + shift * span).ravel(), (sd * span).ravel(), pooled)
+    return Block(
+        column.name, labels, matrix, (anchor + shift * span).ravel(), (sd * span).ravel(), pooled
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +133,11 @@ class Design:
         for column in columns:
             k = len(kept)
             known = factor[:k, :k]
-            row = solve_triangular(known, self.gram[kept, column], lower=True, check_finite=False) if k else np.zeros(0)
+            row = (
+                solve_triangular(known, self.gram[kept, column], lower=True, check_finite=False)
+                if k
+                else np.zeros(0)
+            )
             left = self.gram[column, column] - row @ row
             if left > ALIASED:
                 factor[k, :k], factor[k, k] = row, left**0.5

@@ -59,7 +59,9 @@ class LinearFit:
         leverage = np.einsum("ij,ij->j", pull, self.terms)
         # A row that is fitted exactly has no residual of its own, so it gets the usual one.
         usual = (np.square(self.residuals).sum() / self.df) ** 0.5
-        pull *= np.where(leverage < 1 - 1e-8, self.residuals[0] / np.maximum(1 - leverage, 1e-8), usual)
+        pull *= np.where(
+            leverage < 1 - 1e-8, self.residuals[0] / np.maximum(1 - leverage, 1e-8), usual
+        )
         return pull @ pull.T
 
     @cached_property

@@ -85,7 +85,9 @@ class LogitFit:
         found = _solve(terms, self._outcomes, start, self._tolerance)
         self.residuals, self.deviance = found.residuals, found.deviance
         self.covariance = np.linalg.inv(found.information)
-        self.r_squared = 1 - found.deviance / (-2 * float(special.xlogy(counts, counts / self.n).sum()))
+        self.r_squared = 1 - found.deviance / (
+            -2 * float(special.xlogy(counts, counts / self.n).sum())
+        )
         # At a finite maximum the next step is tiny; on the way to infinity it stays near one logit.
         self.diverging = np.abs(found.step) * np.ptp(terms, axis=1) > 0.2
         self.coefficients = found.beta + np.where(self.diverging, 0, found.step)
@@ -94,8 +96,14 @@ class LogitFit:
     def test(self, span: slice) -> Reading:
         """The likelihood ratio, or in a large fit Wald's test where that is safe."""
         beta = self.coefficients[:, span]
-        if not self.thorough and not self.diverging[:, span].any() and np.abs(beta).max() < WALD_SAFE:
-            places = np.arange(self.coefficients.size).reshape(self.coefficients.shape)[:, span].ravel()
+        if (
+            not self.thorough
+            and not self.diverging[:, span].any()
+            and np.abs(beta).max() < WALD_SAFE
+        ):
+            places = (
+                np.arange(self.coefficients.size).reshape(self.coefficients.shape)[:, span].ravel()
+            )
             statistic = wald(beta.ravel(), self.covariance[np.ix_(places, places)])
             return Reading("chi2", "Wald χ²", statistic, [beta.size])
         terms, start = np.delete(self.terms, span, axis=0), np.delete(self._start, span, axis=1)
@@ -115,7 +123,9 @@ class LogitFit:
             ),
             Condition(
                 requirement="No term separates the classes",
-                figure=f"{separated} without a finite estimate" if separated else "all estimates are finite",
+                figure=f"{separated} without a finite estimate"
+                if separated
+                else "all estimates are finite",
                 met=not separated,
             ),
         ]

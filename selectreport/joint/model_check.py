@@ -50,7 +50,9 @@ class _Learner:
         self.y = target.values if self.numeric else target.values.astype(np.intp)
         self.classes, self.seed = len(target.levels), seed
 
-    def fit(self, x: Floats, categories: np.ndarray, rows: Ints, use: np.ndarray) -> Callable[[Floats], Floats]:
+    def fit(
+        self, x: Floats, categories: np.ndarray, rows: Ints, use: np.ndarray
+    ) -> Callable[[Floats], Floats]:
         """A predictor of the mean, or of each class's probability."""
         from sklearn.dummy import DummyClassifier, DummyRegressor
         from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
@@ -58,7 +60,9 @@ class _Learner:
         y = self.y[rows]
         use = use & ~np.isnan(x[rows]).all(axis=0)
         if use.any() and np.ptp(y):
-            boosting = HistGradientBoostingRegressor if self.numeric else HistGradientBoostingClassifier
+            boosting = (
+                HistGradientBoostingRegressor if self.numeric else HistGradientBoostingClassifier
+            )
             model: Any = boosting(
                 categorical_features=categories[use],
                 max_iter=100 if self.classes <= 3 else max(20, 300 // self.classes),
@@ -89,7 +93,9 @@ class _Learner:
 
     @property
     def metric(self) -> str:
-        return "R²" if self.numeric else "AUC" if self.classes == 2 else "Share of log loss explained"
+        return (
+            "R²" if self.numeric else "AUC" if self.classes == 2 else "Share of log loss explained"
+        )
 
     def score(self, predicted: Floats, rows: Ints) -> float:
         from sklearn.metrics import roc_auc_score
@@ -103,7 +109,9 @@ class _Learner:
         return float(1 - self.loss(predicted, rows).mean() / plain)
 
 
-def _scores(learner: _Learner, folds: Sequence[Fold], predicted: list[Floats], block: Ints) -> Floats:
+def _scores(
+    learner: _Learner, folds: Sequence[Fold], predicted: list[Floats], block: Ints
+) -> Floats:
     """The mean score over folds: first on all rows, then without each block in turn."""
     scores = np.array(
         [
@@ -125,7 +133,11 @@ def _jackknife(scores: Floats, ceiling: float = np.inf) -> Estimate:
 
 
 def _reliance(
-    rise: Callable[[list[str]], Floats], suspects: list[str], base: Floats, block: Ints, alpha: float
+    rise: Callable[[list[str]], Floats],
+    suspects: list[str],
+    base: Floats,
+    block: Ints,
+    alpha: float,
 ) -> list[Reliance]:
     """`rise` gives each held-out row's added loss when some features are shuffled."""
     _, block, sizes = np.unique(block, return_inverse=True, return_counts=True)
@@ -148,7 +160,9 @@ def _reliance(
     reliance = [
         Reliance(
             feature=name,
-            increase=Estimate(value=value, low=value - quantile * error, high=value + quantile * error),
+            increase=Estimate(
+                value=value, low=value - quantile * error, high=value + quantile * error
+            ),
             relied_on=bool(significant(adjusted[name], alpha)) and value >= LEAST_RELIANCE,
         )
         for name, (value, error) in found.items()
@@ -180,17 +194,30 @@ def check_model(
 ) -> ModelCheck:
     """`block` groups the rows for the intervals; `suspects` are the dropped features to shuffle."""
     learner = _Learner(target, seed)
-    folds = [fold for fold in folds if len(fold.train) >= FEWEST_ROWS and len(np.unique(learner.y[fold.held])) > 1]
+    folds = [
+        fold
+        for fold in folds
+        if len(fold.train) >= FEWEST_ROWS and len(np.unique(learner.y[fold.held])) > 1
+    ]
     if not folds or not columns:
         why = "The model check could not run: it needs features, and folds with enough rows of each outcome."
         return ModelCheck(metric=learner.metric, n=0, folds=0, scheme=scheme, conclusion=why)
     names = [column.name for column in columns]
-    inputs, kinds = zip(*(_as_input(column, column.name in gaps_only) for column in columns), strict=True)
+    inputs, kinds = zip(
+        *(_as_input(column, column.name in gaps_only) for column in columns), strict=True
+    )
     x, categories = np.array(inputs).T, np.array(kinds)
     full = [learner.fit(x, categories, fold.train, np.ones(len(names), bool)) for fold in folds]
-    chosen = [learner.fit(x, categories, f.train, np.array([n in f.selected for n in names])) for f in folds]
-    with_all, with_selected = ([model(x[f.held]) for model, f in zip(ms, folds, strict=True)] for ms in (full, chosen))
-    base = np.concatenate([learner.loss(p, fold.held) for p, fold in zip(with_all, folds, strict=True)])
+    chosen = [
+        learner.fit(x, categories, f.train, np.array([n in f.selected for n in names]))
+        for f in folds
+    ]
+    with_all, with_selected = (
+        [model(x[f.held]) for model, f in zip(ms, folds, strict=True)] for ms in (full, chosen)
+    )
+    base = np.concatenate(
+        [learner.loss(p, fold.held) for p, fold in zip(with_all, folds, strict=True)]
+    )
 
     def rise(shuffled: list[str]) -> Floats:
         losses = []
@@ -201,7 +228,9 @@ def check_model(
             losses.append(learner.loss(model(held), fold.held))
         return np.concatenate(losses) - base
 
-    all_scores, selected_scores = (_scores(learner, folds, found, block) for found in (with_all, with_selected))
+    all_scores, selected_scores = (
+        _scores(learner, folds, found, block) for found in (with_all, with_selected)
+    )
     difference = _jackknife(selected_scores - all_scores)
     held_blocks = np.concatenate([block[fold.held] for fold in folds])
     return ModelCheck(
@@ -213,6 +242,8 @@ def check_model(
         selected_features=_jackknife(selected_scores, 1.0),
         difference=difference,
         selected_per_fold=[len(fold.selected) for fold in folds],
-        reliance=_reliance(rise, [name for name in suspects if name in names], base, held_blocks, alpha),
+        reliance=_reliance(
+            rise, [name for name in suspects if name in names], base, held_blocks, alpha
+        ),
         conclusion=_conclusion(learner.metric, difference),
     )

@@ -28,7 +28,9 @@ class _Feature:
     def __init__(self, column: Column) -> None:
         self.name, self.present = column.name, usable(column.values)
         self.complete = bool(self.present.all())
-        self.margin, codes, rows = encode(column, None if self.complete else np.flatnonzero(self.present))
+        self.margin, codes, rows = encode(
+            column, None if self.complete else np.flatnonzero(self.present)
+        )
         self.codes = np.full(len(column.values), -1, codes.dtype)
         self.codes[slice(None) if rows is None else rows] = codes
         self.scored = _scored(self.margin)
@@ -42,7 +44,9 @@ class _Feature:
             assert scores is not None
         else:
             scores = np.empty(len(counts))
-            scores[np.argsort(counts, kind="stable")] = seeded(0, self.name).normal(size=len(counts))
+            scores[np.argsort(counts, kind="stable")] = seeded(0, self.name).normal(
+                size=len(counts)
+            )
             scores -= scores @ counts / self.margin.n
         scores = scores / (float(np.square(scores) @ counts) or 1) ** 0.5
         return np.append(scores, 0).astype(np.float32)[self.codes]
@@ -73,10 +77,18 @@ def _likeness(first: _Feature, second: _Feature) -> _Likeness:
     chance = overlap.df / (pair.n - 1) if overlap.df > 1 else 0.0
 
     def share(most: int) -> float:
-        return min(1.0, max(0.0, (overlap.trace - chance) / (most - chance))) ** 0.5 if most > chance + 1e-9 else 0.0
+        return (
+            min(1.0, max(0.0, (overlap.trace - chance) / (most - chance))) ** 0.5
+            if most > chance + 1e-9
+            else 0.0
+        )
 
     # A coarse category does not stand in for a finer one, although Cramér's V may be 1.
-    directed = share(1 if x.quantity or y.quantity or _scored(y) else len(y) - 1) if x.type != "ordinal" else share(1)
+    directed = (
+        share(1 if x.quantity or y.quantity or _scored(y) else len(y) - 1)
+        if x.type != "ordinal"
+        else share(1)
+    )
     enough = pair.n >= COVERAGE * second.margin.n and pair.n - y.counts.max() >= FEWEST_ROWS
     return _Likeness(share(overlap.dimensions), directed if enough else 0.0)
 
@@ -95,7 +107,9 @@ def _screen(features: Sequence[_Feature]) -> np.ndarray:
     sample -= sample.mean(axis=0)
     sample /= np.maximum(np.linalg.norm(sample, axis=0), 1e-20)
     for i in categories:
-        _, codes, counts = np.unique(features[i].codes[:rows], return_inverse=True, return_counts=True)
+        _, codes, counts = np.unique(
+            features[i].codes[:rows], return_inverse=True, return_counts=True
+        )
         layout = (np.argsort(codes, kind="stable"), np.append(0, np.cumsum(counts)))
         weights = np.repeat(counts**-0.5, counts).astype(np.float32)
         sums = csr_array((weights, *layout), shape=(len(counts), len(sample))) @ sample
@@ -117,7 +131,9 @@ def _twins(features: Sequence[_Feature], passing: Collection[str], threshold: fl
         found = [(round(_likeness(features[j], features[i]).directed, 12), -j) for j in near]
         similarity, j = max(found, default=(-1.0, 0))
         if similarity >= threshold:
-            twins.append(Twin(feature=features[i].name, of=features[-j].name, similarity=similarity))
+            twins.append(
+                Twin(feature=features[i].name, of=features[-j].name, similarity=similarity)
+            )
         else:
             originals[i] = True
     return twins
@@ -137,21 +153,34 @@ def _clustered(matrix: Floats) -> Ints:
     return np.array(clusters[0])
 
 
-def find_redundancy(columns: Sequence[Column], passing: Collection[str], threshold: float) -> Redundancy:
+def find_redundancy(
+    columns: Sequence[Column], passing: Collection[str], threshold: float
+) -> Redundancy:
     """`columns` come in rank order, their rows shuffled. A twin of a `passing` feature passes too."""
     if len(columns) < 2:
-        return Redundancy(threshold=threshold, n=0, twins=[], names=[], matrix=[], notes=["There are no two features to compare."])
+        return Redundancy(
+            threshold=threshold,
+            n=0,
+            twins=[],
+            names=[],
+            matrix=[],
+            notes=["There are no two features to compare."],
+        )
     n, notes = len(columns[0].values), []
     features = [feature for feature in map(_Feature, columns) if feature.margin.n]
     twins = _twins(features, passing, threshold) if features else []
     by_name = {column.name: column for column in columns}
-    names = list(dict.fromkeys([*(name for t in twins for name in (t.of, t.feature)), *by_name]))[:MAP_FEATURES]
+    names = list(dict.fromkeys([*(name for t in twins for name in (t.of, t.feature)), *by_name]))[
+        :MAP_FEATURES
+    ]
     shown = [_Feature(by_name[name].take(np.arange(min(n, MAP_ROWS)))) for name in names]
     matrix = np.eye(len(shown))
     for i, j in zip(*np.triu_indices(len(shown), 1), strict=True):
         matrix[i, j] = matrix[j, i] = _likeness(shown[i], shown[j]).symmetric
     if len(columns) > len(names):
-        notes.append(f"All {len(columns):,} features were compared; the map shows {len(names)}: twins first, then by rank.")
+        notes.append(
+            f"All {len(columns):,} features were compared; the map shows {len(names)}: twins first, then by rank."
+        )
     if n > MAP_ROWS:
         notes.append(f"The map is drawn from a seeded sample of {MAP_ROWS:,} rows.")
     order = _clustered(matrix)

@@ -80,7 +80,9 @@ class _Model:
             "ols" if margin.quantity else "logistic" if margin.type == "binary" else "multinomial"
         )
         self.limits = DECIDING if request.decides else INFORMING
-        self.base = int(margin.keys[0] == margin.positive if self.kind == "logistic" else margin.counts.argmax())
+        self.base = int(
+            margin.keys[0] == margin.positive if self.kind == "logistic" else margin.counts.argmax()
+        )
         self.others = [] if margin.quantity else [k for k in range(len(margin)) if k != self.base]
 
     @property
@@ -95,9 +97,16 @@ class _Model:
     def room(self) -> int:
         """How many terms these rows can bear."""
         margin = self.target.margin
-        bearable = margin.n // 2 if self.kind == "ols" else (margin.n - margin.counts.max()) // EVENTS_PER_TERM
+        bearable = (
+            margin.n // 2
+            if self.kind == "ols"
+            else (margin.n - margin.counts.max()) // EVENTS_PER_TERM
+        )
         equations = max(len(self.others), 1)
-        allowed = max(min(int(bearable), self.limits.coefficients) // equations, min(FEW_TERMS, self.limits.coefficients // equations))
+        allowed = max(
+            min(int(bearable), self.limits.coefficients) // equations,
+            min(FEW_TERMS, self.limits.coefficients // equations),
+        )
         return min(allowed, margin.n - 2)
 
     def fit(self, design: Design, layout: Layout, features: int) -> LinearFit | LogitFit:
@@ -105,8 +114,16 @@ class _Model:
         terms = design.matrix if len(columns) == len(design.matrix) else design.matrix[columns]
         if self.kind == "ols":
             assert margin.as_values.scores is not None
-            return LinearFit(terms, design.gram[np.ix_(columns, columns)], margin.as_values.scores[self.target.codes])
-        work = margin.n * (len(design.matrix) * len(self.others)) ** 2 * features ** (1 + self.request.decides)
+            return LinearFit(
+                terms,
+                design.gram[np.ix_(columns, columns)],
+                margin.as_values.scores[self.target.codes],
+            )
+        work = (
+            margin.n
+            * (len(design.matrix) * len(self.others)) ** 2
+            * features ** (1 + self.request.decides)
+        )
         classes = np.argsort([self.base, *self.others])[self.target.codes]
         return LogitFit(terms, classes, thorough=work <= self.limits.work)
 
@@ -115,7 +132,9 @@ class _Model:
         tests = {}
         for name, span in layout.spans.items():
             reading, inflation = fit.test(span), inflations.get(name, 1.0)
-            p = PValue(_shrunk(reading, inflation), "large_sample" if inflation == 1 else "approximate")
+            p = PValue(
+                _shrunk(reading, inflation), "large_sample" if inflation == 1 else "approximate"
+            )
             robust, counted = None, p.log10
             if isinstance(fit, LinearFit):
                 robust = _shrunk(fit.robust_test(span), inflation)
@@ -124,7 +143,9 @@ class _Model:
             tests[name] = _Test(reading, p, robust, counted, inflation)
         return tests
 
-    def _design_effects(self, fit: LinearFit | LogitFit, design: Design, layout: Layout) -> dict[str, float]:
+    def _design_effects(
+        self, fit: LinearFit | LogitFit, design: Design, layout: Layout
+    ) -> dict[str, float]:
         """Between the residuals and what the other terms leave of each feature's own."""
         dependence = self.request.dependence
         if not dependence:
@@ -133,7 +154,9 @@ class _Model:
         residuals = [standard(row) for row in fit.residuals[:3]]
         return {
             name: dependence.between(
-                self.request.rows, [standard(row) for row in inverse[span][:6] @ fit.terms], residuals
+                self.request.rows,
+                [standard(row) for row in inverse[span][:6] @ fit.terms],
+                residuals,
             ).factor
             for name, span in layout.spans.items()
         }
@@ -148,14 +171,18 @@ def _blocks(columns: Iterable[Column], model: _Model) -> tuple[list[Block], dict
     """The strongest features that there is room for. One over may still turn out to be aliased."""
     blocks, left_out, room = [], {}, model.room()
     for column in columns:
-        no_room = f"The fit has room for {count(model.room(), 'term')}, and stronger features came first."
+        no_room = (
+            f"The fit has room for {count(model.room(), 'term')}, and stronger features came first."
+        )
         if room < 0:
             left_out[column.name] = no_room
             continue
         levels = min(model.limits.levels, max(room, model.room() // 2, 2))
         block = block_of(column, levels, gaps_only=column.name in model.request.gaps_only)
         if block is None:
-            left_out[column.name] = f"It has no two values or levels of {FEWEST_ROWS} rows among the rows fitted."
+            left_out[column.name] = (
+                f"It has no two values or levels of {FEWEST_ROWS} rows among the rows fitted."
+            )
         elif len(block.labels) > room + (room == 0):
             left_out[column.name] = no_room
         else:
@@ -169,7 +196,15 @@ def _inflation_factors(design: Design, layout: Layout) -> dict[str, float]:
     gram = design.gram[np.ix_(layout.columns, layout.columns)]
     inverse = np.linalg.inv(gram)
     return {
-        name: max(1.0, float(np.exp(sum(np.linalg.slogdet(m[span, span])[1] for m in (gram, inverse)) / (span.stop - span.start))))
+        name: max(
+            1.0,
+            float(
+                np.exp(
+                    sum(np.linalg.slogdet(m[span, span])[1] for m in (gram, inverse))
+                    / (span.stop - span.start)
+                )
+            ),
+        )
         for name, span in layout.spans.items()
     }
 
@@ -188,7 +223,14 @@ def _stepwise(
         if worst is None or significant(adjusted[worst], request.alpha):
             return log10_p, steps
         names.remove(worst)
-        steps.append(Step(feature=worst, log10_p=log10_p[worst], log10_p_adjusted=adjusted[worst], remaining=len(names)))
+        steps.append(
+            Step(
+                feature=worst,
+                log10_p=log10_p[worst],
+                log10_p_adjusted=adjusted[worst],
+                remaining=len(names),
+            )
+        )
         smaller = design.layout(names)
         tests = model.tests(model.fit(design, smaller, len(layout.spans)), design, smaller)
 
@@ -225,11 +267,17 @@ def _notes(blocks: Sequence[Block], tests: dict[str, _Test], layout: Layout) -> 
     notes = []
     if pooled := [block.name for block in blocks if block.pooled]:
         notes.append(f"Rare levels are pooled in {series(pooled)}.")
-    partial = [b.name for b in blocks if (s := layout.spans.get(b.name)) and s.stop - s.start < len(b.labels)]
+    partial = [
+        b.name
+        for b in blocks
+        if (s := layout.spans.get(b.name)) and s.stop - s.start < len(b.labels)
+    ]
     if partial:
         notes.append(f"Terms that repeat a stronger feature's are left out of {series(partial)}.")
     if any(test.reading.symbol.startswith("Wald") for test in tests.values()):
-        notes.append("The fit is large, so it uses Wald tests where they are safe and likelihood ratios elsewhere.")
+        notes.append(
+            "The fit is large, so it uses Wald tests where they are safe and likelihood ratios elsewhere."
+        )
     if any(test.design_effect > 1 for test in tests.values()):
         notes.append("Standard errors and p-values allow for the dependence between rows.")
     return notes
@@ -241,12 +289,22 @@ def regress(columns: Sequence[Column], request: Request) -> Fitted:
     margin = model.target.margin
     if len(margin) < 2 or margin.n < 3:
         why = "The rows that the fit could use are too few, or have one value of the target."
-        return Fitted(Regression(model=model.kind, n=margin.n, outcome=margin.name, fitted=[], not_fitted={c.name: why for c in columns}))
+        return Fitted(
+            Regression(
+                model=model.kind,
+                n=margin.n,
+                outcome=margin.name,
+                fitted=[],
+                not_fitted={c.name: why for c in columns},
+            )
+        )
     blocks, left_out = _blocks(columns, model)
     design = Design(blocks, margin.n)
     layout = design.layout(block.name for block in blocks)
     if len(layout.columns) > model.room() + 1:
-        left_out[blocks.pop().name] = f"The fit has room for {count(model.room(), 'term')}, and stronger features came first."
+        left_out[blocks.pop().name] = (
+            f"The fit has room for {count(model.room(), 'term')}, and stronger features came first."
+        )
         layout = design.layout(block.name for block in blocks)
     for name, sources in layout.aliased.items():
         left_out[name] = f"It is an exact linear combination of {series(sources)}."
@@ -258,7 +316,9 @@ def regress(columns: Sequence[Column], request: Request) -> Fitted:
     exact = _exact_members(fit, layout) if isinstance(fit, LinearFit) and fit.exact else []
     notes, conditions = _notes(blocks, tests, layout), fit.conditions()
     if exact:
-        notes.insert(0, f"{margin.name} follows exactly from {series(exact)}, so there are no p-values.")
+        notes.insert(
+            0, f"{margin.name} follows exactly from {series(exact)}, so there are no p-values."
+        )
     outcomes = [margin.label(k) for k in model.others] if model.kind == "multinomial" else [None]
     scale = (margin.as_values.mean, margin.as_values.sd) if model.kind == "ols" else (0.0, 1.0)
     inflation = {name: test.design_effect for name, test in tests.items()}
@@ -282,7 +342,11 @@ def regress(columns: Sequence[Column], request: Request) -> Fitted:
         summary,
         {name: _result(name, test, vifs[name], model) for name, test in tests.items()},
         log10_p,
-        {name: max(t.p.log10, t.p.log10 if t.robust is None else t.robust) for name, t in tests.items() if trusted},
+        {
+            name: max(t.p.log10, t.p.log10 if t.robust is None else t.robust)
+            for name, t in tests.items()
+            if trusted
+        },
         layout.aliased,
         exact,
     )

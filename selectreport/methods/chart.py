@@ -86,7 +86,9 @@ def _means(bins: Bins, design_effect: float) -> Floats:
     squares = np.concatenate([o.b.sd**2 * o.squares[rows] for o, rows in overlaps])
     df, target = np.maximum(bins.counts - 1, 1), bins.target
     spread = np.where(
-        bins.counts < 5, Z95 * target.as_values.sd, special.stdtrit(df, 0.975) * np.sqrt(squares / df)
+        bins.counts < 5,
+        Z95 * target.as_values.sd,
+        special.stdtrit(df, 0.975) * np.sqrt(squares / df),
     )
     half = spread * np.sqrt(np.minimum(design_effect / bins.counts, 1))
     low = np.minimum(np.maximum(mean - half, target.values[0]), mean)

@@ -32,7 +32,9 @@ def adjust(log10_p: Floats, correction: str, family: int | None = None) -> Float
     return result
 
 
-def adjust_named(log10_p: dict[str, float], correction: str, family: int | None = None) -> dict[str, float]:
+def adjust_named(
+    log10_p: dict[str, float], correction: str, family: int | None = None
+) -> dict[str, float]:
     adjusted = adjust(np.array(list(log10_p.values())), correction, family)
     return dict(zip(log10_p, adjusted.tolist(), strict=True))
 

@@ -29,7 +29,9 @@ def _direction(overlap: Overlap) -> str | None:
 def _cramers_v(case: Case) -> Effect:
     overlap = case.overlap
     low, high = (math.sqrt(bound) for bound in case.explained.around(overlap.r2))
-    return effect("cramers_v", "Cramér's V", math.sqrt(overlap.r2), (low, high), _direction(overlap))
+    return effect(
+        "cramers_v", "Cramér's V", math.sqrt(overlap.r2), (low, high), _direction(overlap)
+    )
 
 
 def chi_square(case: Case) -> Measurement:
@@ -51,12 +53,16 @@ def fisher_exact(case: Case) -> Measurement:
     table = overlap.pair.table.astype(float)
     (a, b), (c, d) = table + (0 if table.all() else 0.5)
     ratio = a * d / (b * c)
-    spread = math.exp(min(Z95 * math.sqrt((1 / a + 1 / b + 1 / c + 1 / d) * case.design_effect), 300))
+    spread = math.exp(
+        min(Z95 * math.sqrt((1 / a + 1 / b + 1 / c + 1 / d) * case.design_effect), 300)
+    )
     x, y = overlap.pair.x, overlap.pair.y
     note = f"The odds of {y.name} = {y.label(1)} where {x.name} is {x.label(1)}, over those where it is {x.label(0)}."
     if not table.all():
         note += " A cell is empty, so the effect size adds 0.5 to each cell."
-    odds = effect("odds_ratio", "Odds ratio", ratio, (ratio / spread, ratio * spread), _direction(overlap))
+    odds = effect(
+        "odds_ratio", "Odds ratio", ratio, (ratio / spread, ratio * spread), _direction(overlap)
+    )
     across = table[0, 1] * table[1, 0]
     sample = float(table[0, 0] * table[1, 1] / across) if across else None
     return Measurement("OR", sample, odds, p_value=p_value, note=note)

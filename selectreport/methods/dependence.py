@@ -92,7 +92,9 @@ def _excess(x: Memory, y: Memory, n: int, lags: int) -> float:
     """The design effect less 1: that of the worst pair of series, unless noise explains it."""
     rx, ry, share = x.rho[:, : lags + 1], y.rho[:, : lags + 1], x.pairs[: lags + 1] / n
     each = np.einsum("ik,jk,k->ij", rx, ry, share)
-    noise = math.sqrt(2 / n * float(((rx**2).max(axis=0) * share + (ry**2).max(axis=0) * share).sum()))
+    noise = math.sqrt(
+        2 / n * float(((rx**2).max(axis=0) * share + (ry**2).max(axis=0) * share).sum())
+    )
     return max(0.0, float(each.mean()), float(each.max()) - 2 * noise)
 
 

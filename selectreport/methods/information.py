@@ -36,7 +36,9 @@ def chance_level(rows: Ints, columns: Ints) -> float:
     possible = (count <= np.minimum(a, b)) & (count >= a + b - n)
     count = np.where(possible, count, np.minimum(a, b))
     logs = log_choose(a, count) + log_choose(n - a, b - count) - log_choose(n, b)
-    share[thin] = (possible * np.exp(logs) * count * np.log(count / expected[thin, None])).sum(axis=1)
+    share[thin] = (possible * np.exp(logs) * count * np.log(count / expected[thin, None])).sum(
+        axis=1
+    )
     return float((share * times).sum() / n)
 
 
@@ -56,7 +58,9 @@ def _by_neighbours(pair: Pair, neighbors: int, rng: np.random.Generator) -> tupl
     return float(estimate(column, other, discrete_features=False, **options)[0]), len(rows)
 
 
-def mutual_information(pair: Pair, settings: Settings, neighbors: int | None, *, decides: bool) -> TestResult | None:
+def mutual_information(
+    pair: Pair, settings: Settings, neighbors: int | None, *, decides: bool
+) -> TestResult | None:
     """`neighbors` selects the nearest-neighbour estimate. None where binning leaves no contrast."""
     binned = pair.binned if pair.x.quantity else pair
     binned = binned.swapped.binned.swapped if pair.y.quantity else binned

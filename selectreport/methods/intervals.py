@@ -26,7 +26,9 @@ def score_interval(value: float, variance: float) -> tuple[float, float]:
     """For a measure from -1 to 1 whose variance at t is `variance` × (1 - t²), as Wilson's is."""
     k = Z95**2 * variance
     half = math.sqrt(k * (1 + k - value**2))
-    return max(-1.0, min(value, (value - half) / (1 + k))), min(1.0, max(value, (value + half) / (1 + k)))
+    return max(-1.0, min(value, (value - half) / (1 + k))), min(
+        1.0, max(value, (value + half) / (1 + k))
+    )
 
 
 def variance_inflation(overlap: Overlap) -> float:
@@ -48,7 +50,9 @@ class Explained(NamedTuple):
     @classmethod
     def of(cls, overlap: Overlap, design_effect: float = 1.0) -> "Explained":
         rows = (overlap.n - 1) * overlap.dimensions
-        return cls.from_share(overlap.r2, rows, overlap.df, variance_inflation(overlap), design_effect)
+        return cls.from_share(
+            overlap.r2, rows, overlap.df, variance_inflation(overlap), design_effect
+        )
 
     @classmethod
     def from_share(

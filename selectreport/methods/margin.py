@@ -194,7 +194,11 @@ def encode(column: Column, rows: Ints | None = None) -> tuple[Margin, Ints, Ints
     np.not_equal(values[1:], values[:-1], out=fresh[1:-1])
     if fresh.all():
         counts = np.ones(len(values), np.int32)
-        return replace(margin, keys=values, counts=counts), np.arange(len(values), dtype=np.int32), rows
+        return (
+            replace(margin, keys=values, counts=counts),
+            np.arange(len(values), dtype=np.int32),
+            rows,
+        )
     starts = np.flatnonzero(fresh)
     margin = replace(margin, keys=values[starts[:-1]], counts=np.diff(starts).astype(np.int32))
     return margin, np.cumsum(fresh[:-1], dtype=np.int32) - 1, rows

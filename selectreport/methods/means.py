@@ -60,7 +60,9 @@ def _two_means(case: Case, *, pooled: bool) -> Measurement:
         f"{number(gap * unit)} (95% CI {number((gap - half) * unit)} to {number((gap + half) * unit)})."
     )
     conditions = _equal_spread(overlap) if pooled else []
-    return Measurement("t", t, size, [df], Reading("t", "t", t, [df]), note=note, conditions=conditions)
+    return Measurement(
+        "t", t, size, [df], Reading("t", "t", t, [df]), note=note, conditions=conditions
+    )
 
 
 def t_test(case: Case) -> Measurement:
@@ -91,7 +93,9 @@ def anova(case: Case) -> Measurement:
         return Measurement("F", None, _eta_squared(case), df, note=NO_SPREAD, anova=table)
     f = between / df[0] / (within / df[1])
     reading = Reading("f", "F", f, df)
-    return Measurement("F", f, _eta_squared(case), df, reading, anova=table, conditions=_equal_spread(overlap))
+    return Measurement(
+        "F", f, _eta_squared(case), df, reading, anova=table, conditions=_equal_spread(overlap)
+    )
 
 
 def welch_anova(case: Case) -> Measurement:

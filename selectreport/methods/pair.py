@@ -21,7 +21,9 @@ class Cells(NamedTuple):
 
     def blocks(self) -> Iterator["Cells"]:
         for part in blocks(len(self.x)):
-            yield Cells(self.x[part], self.y[part], None if self.weight is None else self.weight[part])
+            yield Cells(
+                self.x[part], self.y[part], None if self.weight is None else self.weight[part]
+            )
 
     def table(self, rows: int, columns: int) -> Ints:
         parts = self.blocks() if rows * columns < 1 << 12 else [self]
@@ -64,7 +66,9 @@ class Coded:
         """One number for each row: its rank, or whether it is in the largest class."""
         ranks = self.margin.as_ranks.scores
         assert ranks is not None
-        return ranks[self.codes] if self.margin.ordered else self.codes == self.margin.counts.argmax()
+        return (
+            ranks[self.codes] if self.margin.ordered else self.codes == self.margin.counts.argmax()
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -177,4 +177,6 @@ def fisher_p(overlap: Overlap, rng: Callable[[], np.random.Generator]) -> PValue
         return PValue(log10_sum(logs[logs <= limit]), "exact")
     draw = partial(_random_tables, rng(), rows, columns)
     cost = 2 * len(rows) * len(columns)
-    return _simulate(lambda size: log_probability(draw(size)) <= limit, cost, approximate_p(overlap))
+    return _simulate(
+        lambda size: log_probability(draw(size)) <= limit, cost, approximate_p(overlap)
+    )

@@ -34,11 +34,16 @@ class Technique:
         """The name as it reads inside a sentence."""
         if "'s " in self.name:
             return self.name
-        eponym = self.name.startswith(("Mann", "Kruskal", "Cochran", "Pearson", "Spearman", "Kendall"))
+        eponym = self.name.startswith(
+            ("Mann", "Kruskal", "Cochran", "Pearson", "Spearman", "Kendall")
+        )
         return f"the {self.name if eponym else self.name[0].lower() + self.name[1:]}"
 
     def hypotheses(self, x: str, y: str) -> dict[str, Any]:
-        return {"h0": self.h0 and self.h0.format(x=x, y=y), "h1": self.h1 and self.h1.format(x=x, y=y)}
+        return {
+            "h0": self.h0 and self.h0.format(x=x, y=y),
+            "h1": self.h1 and self.h1.format(x=x, y=y),
+        }
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,13 @@ from selectreport.methods.registry import TECHNIQUES
 from selectreport.results import TestResult
 from selectreport.wording import count, number
 
-BANDS = ((0.5, "suspiciously strong"), (0.3, "strong"), (0.1, "medium"), (0.02, "weak"), (0.0, "unpredictive"))
+BANDS = (
+    (0.5, "suspiciously strong"),
+    (0.3, "strong"),
+    (0.1, "medium"),
+    (0.02, "weak"),
+    (0.0, "unpredictive"),
+)
 """Siddiqi's (2006) rules of thumb."""
 SMOOTHING = 0.5
 

@@ -54,7 +54,9 @@ def _measure(overlap: Overlap, subsets: Subsets) -> _Measured:
     column_a, weight_a, total_a, norm_a, df_a = describe(overlap.a, coding.x)
     column_b, weight_b, total_b, norm_b, df_b = describe(overlap.b, coding.y)
     shape = (len(n), total_a.shape[1], total_b.shape[1])
-    cross = sums(column_a * shape[2] + column_b, shape[1] * shape[2], weight_a * weight_b).reshape(shape)
+    cross = sums(column_a * shape[2] + column_b, shape[1] * shape[2], weight_a * weight_b).reshape(
+        shape
+    )
     cross -= total_a[:, :, None] * (total_b / n)[:, None, :]
     trace = np.einsum("sij,sij,si,sj->s", cross, cross, 1 / norm_a, 1 / norm_b)
     return _Measured(n[:, 0], trace, df_a * df_b, np.minimum(df_a, df_b), np.sign(cross[:, -1, -1]))
@@ -76,12 +78,17 @@ def _period_effect(finding: Finding, found: _Measured, index: int) -> Estimate |
     overlap, r2 = finding.overlap, min(trace / dimensions, 1.0)
     inflation, design_effect = max(1.0, overlap.variance_ratio), finding.result.design_effect or 1
     if overlap.df == 1:
-        flipped = any(m.positive is not None and m.keys[0] == m.positive for m in (overlap.pair.x, overlap.pair.y))
+        flipped = any(
+            m.positive is not None and m.keys[0] == m.positive
+            for m in (overlap.pair.x, overlap.pair.y)
+        )
         z = math.atanh(min(math.sqrt(r2), 1 - 1e-12)) * sign * (-1 if flipped else 1)
         half = Z95 * math.sqrt(inflation * design_effect / (n - 3))
         return Estimate(value=math.tanh(z), low=math.tanh(z - half), high=math.tanh(z + half))
     explained = Explained.from_share(r2, (n - 1) * dimensions, df, inflation, design_effect)
-    value, low, high = (math.sqrt(v) for v in (explained.value, explained.limit(-Z95), explained.limit(Z95)))
+    value, low, high = (
+        math.sqrt(v) for v in (explained.value, explained.limit(-Z95), explained.limit(Z95))
+    )
     return Estimate(value=value, low=low, high=high)
 
 

@@ -34,7 +34,9 @@ def shortfall(found: Profile, threshold: float | None, max_share: float | None) 
     return None
 
 
-def variance_check(name: str, found: Profile, threshold: float | None, max_share: float | None) -> TestResult:
+def variance_check(
+    name: str, found: Profile, threshold: float | None, max_share: float | None
+) -> TestResult:
     limits = ["it has only one value"]
     if threshold is not None:
         limits.append(f"its variance is at most {number(threshold)}")

@@ -46,8 +46,13 @@ def comparison(overlap: Overlap) -> Comparison:
     place = first + np.array([[0.25], [0.5], [0.75]]) * (counts - 1)
     below, above = at(np.floor(place).astype(int)), at(np.ceil(place).astype(int))
     q1, median, q3 = below + (above - below) * (place % 1)
-    fences = np.searchsorted(values, q1 - 1.5 * (q3 - q1)), np.searchsorted(values, q3 + 1.5 * (q3 - q1), "right")
-    low, high = (np.searchsorted(keys, (shown * size + fence).astype(keys.dtype)) for fence in fences)
+    fences = (
+        np.searchsorted(values, q1 - 1.5 * (q3 - q1)),
+        np.searchsorted(values, q3 + 1.5 * (q3 - q1), "right"),
+    )
+    low, high = (
+        np.searchsorted(keys, (shown * size + fence).astype(keys.dtype)) for fence in fences
+    )
     raw = overlap if not overlap.b.ranked else Overlap(overlap.pair, overlap.a, scale.as_values)
     columns = {
         "mean": raw.b.mean + raw.means[shown] * raw.b.sd,
