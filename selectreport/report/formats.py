@@ -15,7 +15,7 @@ from selectreport.results import Changes, ResultsFile
 
 Format = Literal["html", "pdf", "json", "md", "csv"]
 
-CSV_COLUMNS = (
+TABLE_COLUMNS = (
     "rank",
     "name",
     "type",
@@ -65,16 +65,23 @@ def changes_markdown(changes: Changes) -> str:
     return fill("changes.md", {"changes": change_groups(changes)})
 
 
-def _decision_csv(results: ResultsFile) -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(CSV_COLUMNS)
+def table_rows(results: ResultsFile) -> list[list[object]]:
+    """The decision table's cells, under `TABLE_COLUMNS`."""
+    rows = []
     for feature in results.features:
         cells = dict(feature) | {"flags": " ".join(feature.flags)}
         if test := lead_test(feature):
             cells |= {"test": test.test, "n": test.n, "statistic": test.statistic}
             cells["df"] = " ".join(f"{df:.10g}" for df in test.df)
-        row = (cells.get(column) for column in CSV_COLUMNS)
+        rows.append([cells.get(column) for column in TABLE_COLUMNS])
+    return rows
+
+
+def _decision_csv(results: ResultsFile) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(TABLE_COLUMNS)
+    for row in table_rows(results):
         writer.writerow(spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row)
     # Without the byte-order mark, Excel reads the file in a legacy encoding.
     return text.getvalue().encode("utf-8-sig")
