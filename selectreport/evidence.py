@@ -1,7 +1,6 @@
 """The unit of work: one feature column against the target. Only aggregates come out."""
 
 import hashlib
-import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,11 +10,10 @@ from selectreport.association import Association, combine, in_subsets, run_plan
 from selectreport.column import Column, Floats, Ints
 from selectreport.data import Dataset
 from selectreport.errors import DataError
+from selectreport.hints import Hint, dependence_hint
 from selectreport.methods import leaks
 from selectreport.methods.chart import Bins, chart
-from selectreport.methods.dependence import Dependence
 from selectreport.methods.information import mutual_information
-from selectreport.methods.margin import usable
 from selectreport.methods.pair import Coded, Pair, pair_up
 from selectreport.methods.running import Finding, Settings
 from selectreport.methods.scorecard import information_value
@@ -25,9 +23,6 @@ from selectreport.planner import Plan, Screen, misfit, plan_feature
 from selectreport.probes import probe
 from selectreport.results import Chart, ColumnType, Period, Profile, TestResult
 from selectreport.spec import Spec
-
-KEY_NAME = re.compile(r"(?i:(^|[\W_])(id|key|uuid|no|number)$)|[a-z](Id|ID)$")
-FEWEST_GROUPS, MANY_LEVELS = 10, 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,14 +46,6 @@ class Problem(NamedTuple):
     in_spec: bool = False
 
 
-class Hint(NamedTuple):
-    """A column that looks like a missing `dataset.group` or `dataset.time`."""
-
-    key: str
-    column: str
-    correlation: float
-
-
 @dataclass
 class Evidence:
     name: str
@@ -75,6 +62,7 @@ class Evidence:
     own: Association | None = None
     """The planner's own analysis, where the spec asked for another."""
     separates: bool = False
+    nearly_separates: bool = False
     chart: Chart | None = None
     others: dict[str, TestResult] = field(default_factory=dict)
     subsamples: tuple[Floats, Floats] | None = None
@@ -99,24 +87,6 @@ def _digest(column: Column) -> bytes:
     digest = hashlib.sha256(np.ascontiguousarray(column.values).data)
     digest.update("\0".join([column.type, *column.levels]).encode(errors="replace"))
     return digest.digest()
-
-
-def dependence_hint(column: Column, distinct: int, target: Coded) -> Hint | None:
-    """Whether the target is clearly alike at nearby dates, or within a repeating identifier."""
-    named = column.identifier or bool(KEY_NAME.search(column.name))
-    many = column.type == "categorical" and distinct >= max(MANY_LEVELS, len(column.values) / 50)
-    if column.type != "datetime" and not (
-        (named or many) and FEWEST_GROUPS <= distinct < len(column.values)
-    ):
-        return None
-    rows = np.flatnonzero(usable(column.values))
-    if len(rows) < 2 * FEWEST_GROUPS:
-        return None
-    units = Coded.of(column.take(rows)).codes.astype(np.intp)
-    key = "time" if column.type == "datetime" else "group"
-    structure = Dependence(period=units) if key == "time" else Dependence(units)
-    found = structure.is_clear(target.as_series()[rows])
-    return None if found is None else Hint(key, column.name, found)
 
 
 class _Planned(NamedTuple):
@@ -170,6 +140,7 @@ def examine(bench: Bench, name: str) -> Evidence | Problem:
     if not planned.gaps and leaks.is_copy(planned.pair):
         target = bench.target.margin.name
         evidence.screen = Screen("target_copy", f"It is {target} itself, relabelled or rescaled.")
+        evidence.planned = []
         return evidence
     return _measure(bench, planned)
 
@@ -188,6 +159,7 @@ def _measure(bench: Bench, planned: _Planned) -> Evidence:
     if findings:
         evidence.association = combine(findings, rows)
         evidence.separates = not asked.screen and leaks.separates(pair)
+        evidence.nearly_separates = not asked.screen and leaks.nearly_separates(pair)
         _describe(bench, evidence, findings, None if asked.screen else pair, gaps)
     return evidence
 

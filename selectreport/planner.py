@@ -111,7 +111,7 @@ def _companion(role: str, pair: Pair, purpose: str) -> Choice:
 def _testable(pair: Pair) -> bool:
     """Both columns vary, and no side's groups are all single rows."""
     margins = (pair.x, pair.y)
-    return pair.n >= 3 and all(1 < len(m) and (m.quantity or len(m) < m.n) for m in margins)
+    return pair.n >= 3 and all(len(m) > 1 and (m.quantity or len(m) < m.n) for m in margins)
 
 
 def _without_values(column: Column, pair: Pair) -> Screen | None:

@@ -37,11 +37,8 @@ def coefficient_table(
         values[0] = intercept @ beta + scale[0]
         errors[0] = abs(intercept @ covariance @ intercept * widening[0]) ** 0.5
         unbounded = fit.diverging[k] | ~np.isfinite(values + errors)
-        unbounded[0] |= (
-            errors[0] > 1e3 * (1 + abs(values[0]))
-            and unbounded.any()
-            or unbounded[1:].all()
-            and size > 1
+        unbounded[0] |= (errors[0] > 1e3 * (1 + abs(values[0])) and unbounded.any()) or (
+            unbounded[1:].all() and size > 1
         )
         for i, column in enumerate(columns):
             names = {

@@ -52,6 +52,10 @@ class _Feature:
         return np.append(scores, 0).astype(np.float32)[self.codes]
 
 
+def _presence(column: Column) -> Column:
+    return Column(column.name, "binary", usable(column.values).astype(float), ("0", "1"))
+
+
 def _scored(margin: Margin) -> bool:
     return margin.type != "categorical"
 
@@ -154,7 +158,10 @@ def _clustered(matrix: Floats) -> Ints:
 
 
 def find_redundancy(
-    columns: Sequence[Column], passing: Collection[str], threshold: float
+    columns: Sequence[Column],
+    gaps_only: Collection[str],
+    passing: Collection[str],
+    threshold: float,
 ) -> Redundancy:
     """`columns` come in rank order, their rows shuffled. A twin of a `passing` feature passes too."""
     if len(columns) < 2:
@@ -167,6 +174,7 @@ def find_redundancy(
             notes=["There are no two features to compare."],
         )
     n, notes = len(columns[0].values), []
+    columns = [_presence(column) if column.name in gaps_only else column for column in columns]
     features = [feature for feature in map(_Feature, columns) if feature.margin.n]
     twins = _twins(features, passing, threshold) if features else []
     by_name = {column.name: column for column in columns}

@@ -70,6 +70,8 @@ class Fitted:
     aliased: dict[str, list[str]] = field(default_factory=dict)
     exact: list[str] = field(default_factory=list)
     """The features that together give the target exactly."""
+    independent: dict[str, float] = field(default_factory=dict)
+    """In the full model, for the features whose p-value would be smaller on independent rows."""
 
 
 class _Model:
@@ -349,4 +351,5 @@ def regress(columns: Sequence[Column], request: Request) -> Fitted:
         },
         layout.aliased,
         exact,
+        {name: _shrunk(t.reading, 1) for name, t in tests.items() if t.design_effect > 1},
     )

@@ -2,7 +2,12 @@
 
 import numpy as np
 
+from selectreport.methods.overlap import Overlap
 from selectreport.methods.pair import Pair
+
+NEARLY = 0.999
+"""The area under the ROC curve from which one number nearly separates two classes."""
+FEWEST_IN_CLASS = 20
 
 
 def _one_to_one(pair: Pair) -> np.ndarray | None:
@@ -54,3 +59,19 @@ def separates(pair: Pair) -> bool:
     np.maximum.at(high, y, x)
     order = np.argsort(low)
     return bool((high[order][:-1] < low[order][1:]).all())
+
+
+def nearly_separates(pair: Pair) -> bool:
+    """Whether a number orders two classes with hardly an error.
+
+    A correlation with two classes seldom passes 0.9, so `strength` cannot show this.
+    """
+    if not (pair.x.quantity and len(pair.y) == 2 and pair.y.counts.min() >= FEWEST_IN_CLASS):
+        return False
+    # Hardly an error leaves at most one bin with a real share of both classes.
+    table = pair.binned.table
+    if np.count_nonzero((table > 0.05 * pair.y.counts).all(axis=1)) > 1:
+        return False
+    ranks = Overlap(pair.swapped, pair.y.as_groups, pair.x.as_ranks)
+    gap = abs(ranks.means[1] - ranks.means[0]) * ranks.b.sd
+    return bool(0.5 + gap / pair.n >= NEARLY)

@@ -1,0 +1,3 @@
+from selectreport.cli import main
+
+main()

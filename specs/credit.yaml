@@ -1,0 +1,26 @@
+# Every test, on made-up loans (examples/make_credit.py) that hide a leak, twins, a U shape,
+# informative gaps, an interaction and drift.
+title: Retail default model, feature review
+dataset:
+  path: ../examples/data/credit.csv
+  time: opened_on
+target: {name: default, positive: "yes"}
+features:
+  grade: {type: ordinal, levels: [A, B, C, D, E], description: Internal risk grade}
+  utilisation: {description: Share of the credit limit in use}
+  partner_score: {description: A score bought from a partner}
+  collection_calls: {description: Calls made by the collections team}
+other_features: infer
+tests:
+  - variance
+  - association
+  - mutual_information
+  - regression
+  - redundancy
+  - probes
+  - information_value
+  - stability
+  - model_check
+report:
+  author: Credit risk modelling
+  purpose: Variable selection for a retail scorecard.
