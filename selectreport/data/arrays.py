@@ -3,7 +3,7 @@
 Arrow's own `to_numpy`, `array` and `scalar` import pandas, which takes longer than a small build.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -143,7 +143,9 @@ def simplified(array: Arrow) -> Arrow:
         return pa.chunked_array([strings((cell or b"").hex() for cell in array.to_pylist())])
     if pa.types.is_time(kind):
         return pc.replace_substring_regex(array.cast(pa.string()), r"\.0+$", "")
-    # Decimals go through text too: the direct cast does not give the nearest float.
+    if pa.types.is_decimal(kind) and kind.scale > 0:
+        # Through text, since the direct cast does not give the nearest float.
+        return array.cast(pa.string()).cast(pa.float64())
     return array.cast(pa.string())
 
 
@@ -162,3 +164,16 @@ def as_text(array: Arrow) -> Arrow:
     whole = (values == np.floor(values)) & (np.abs(values) < 2**53)
     digits = from_numpy(np.where(whole, values, 0).astype(np.int64), whole).cast(pa.string())
     return blanked(pc.coalesce(digits, array.cast(pa.string())), pc.is_nan(array))
+
+
+def joined(pieces: Sequence[Arrow], decimal: str | None) -> pa.ChunkedArray:
+    """One column from pieces. If their types differ it is text, with this decimal mark."""
+    if len({piece.type for piece in pieces}) > 1:
+        pieces = [
+            pc.replace_substring(as_text(piece), ".", ",")
+            if decimal == "," and pa.types.is_floating(piece.type)
+            else as_text(piece)
+            for piece in pieces
+        ]
+    chunks = [chunk for piece in pieces for chunk in getattr(piece, "chunks", [piece])]
+    return pa.chunked_array(chunks, pieces[0].type)

@@ -47,6 +47,9 @@ def tidied(texts: Arrow) -> Arrow:
     """Without surrounding space, or the quoting that spreadsheets and padded files leave."""
     if holds(texts, b'"'):
         texts = pc.replace_substring_regex(texts, r'^(?:=| +)"([^"]*)" *$', r"\1")
+    if holds(texts, b"\xef\xbc"):  # Full-width digits, as East Asian keyboards type them.
+        is_figure = pc.match_substring_regex(texts, r"^[０-９．，－＋％\d.,\s]+$")
+        texts = pc.if_else(is_figure, pc.utf8_normalize(texts, "NFKC"), texts)
     return pc.utf8_trim(texts, _INVISIBLE)
 
 

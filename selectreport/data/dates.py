@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from selectreport.column import Floats
-from selectreport.data.arrays import Arrow, encode, from_numpy, matches, to_numpy
+from selectreport.data.arrays import Arrow, encode, from_numpy, holds, matches, to_numpy
 from selectreport.data.cells import Cells, Distinct
-from selectreport.data.numbers import plain_numbers
+from selectreport.data.numbers import DIGITS, plain_numbers
 
 DAY = 86_400e6
 """In microseconds. Every source divides by this once, so equal moments are equal floats."""
@@ -52,6 +52,8 @@ def stored_days(array: Arrow) -> Floats:
 
 def written_days(cells: Cells, found: Distinct) -> Floats:
     """For each distinct text its days since 1970, or NaN if it is not a date."""
+    if not holds(found.texts, *DIGITS):
+        return np.full(len(found), np.nan)
     if cells.date_format:
         days = _as_told(found.texts, cells.date_format)
         # Forms that cannot be misread may stand beside the one that the spec gives.
@@ -78,6 +80,8 @@ def written_days(cells: Cells, found: Distinct) -> Floats:
         )
     if differ.any() and max(by_day, by_month) == found.counts.sum():
         cells.note(f"dates were read {'day' if by_day > by_month else 'month'} first.")
+    if max(by_day, by_month) == found.counts.sum() and not matches(found.texts, r".*\d{4}.*").all():
+        cells.note("two-digit years were read as 1969 to 2068.")
     return day_first if by_day >= by_month else month_first
 
 
@@ -87,29 +91,44 @@ def _words(text: str) -> str:
     return " ".join(re.findall(r"\d+|[A-Za-z]+", re.sub(r"(?i)\bsept\b", "Sep", text)))
 
 
-def _microseconds(text: str, formats: Sequence[str]) -> float:
+def _microseconds(texts: Sequence[str], formats: Sequence[str]) -> Floats:
+    """Since 1970, by the first format that fits. `strptime` is quick on one format at a time."""
+    result = np.full(len(texts), np.nan)
     for date_format in formats:
-        with suppress(ValueError):
-            moment = datetime.strptime(text, date_format)
-            return (moment.replace(tzinfo=moment.tzinfo or UTC) - EPOCH) / timedelta(microseconds=1)
-    return np.nan
+        for index in np.flatnonzero(np.isnan(result)):
+            try:
+                moment = datetime.strptime(texts[index], date_format)
+            except ValueError:
+                continue
+            since = moment.replace(tzinfo=moment.tzinfo or UTC) - EPOCH
+            result[index] = since / timedelta(microseconds=1)
+    return result
+
+
+def _split(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """Each text before its time of day, and from there on."""
+    bounds = np.frombuffer(texts.buffers()[1], np.int32)[texts.offset :][: len(texts) + 1]
+    at = to_numpy(pc.find_substring_regex(texts, r"(?:T|,? +)\d\d?:"), np.int32, -1)
+    offsets = np.repeat(bounds, 2)[1:]
+    offsets[1::2] = np.where(at < 0, bounds[1:], bounds[:-1] + at)
+    buffers = [None, pa.py_buffer(offsets), texts.buffers()[2]]
+    halves = pa.Array.from_buffers(pa.string(), 2 * len(texts), buffers)
+    first = np.arange(0, len(halves), 2)
+    return halves.take(from_numpy(first)), halves.take(from_numpy(first + 1))
 
 
 def _with_clock(texts: Arrow, date: str, readings: Sequence[Sequence[str]]) -> list[Floats]:
-    """Days under each list of formats. Only the calendar dates, which are few, go to Python."""
+    """Days under each list of formats. Only distinct dates and times, which are few, are parsed."""
     fits = matches(texts, f"{_WEEKDAY}(?:{date}){_CLOCK}")
     results = [np.full(len(texts), np.nan) for _ in readings]
     if not fits.any():
         return results
-    parts = pc.extract_regex(
-        texts.filter(from_numpy(fits)), f"^{_WEEKDAY}(?P<date>{date}){_CLOCK}$"
-    )
-    codes, dates = encode(parts.field("date"))
-    clock = _clock(parts)
-    words = [_words(text) for text in dates.to_pylist()]
+    (date_codes, dates), (clock_codes, clocks) = map(encode, _split(texts.filter(from_numpy(fits))))
+    clock = _clock(pc.extract_regex(clocks, f"^{_CLOCK}$"))[clock_codes]
+    words = [_words(re.sub(f"^{_WEEKDAY}", "", text)) for text in dates.to_pylist()]
     for result, formats in zip(results, readings, strict=True):
-        midnight = np.array([_microseconds(text, formats) for text in words])
-        result[fits] = (midnight[codes] + clock) / DAY
+        midnight = _microseconds(words, formats)
+        result[fits] = (midnight[date_codes] + clock) / DAY
     return results
 
 
@@ -143,5 +162,5 @@ def _as_told(texts: Arrow, date_format: str) -> Floats:
     shape = "".join(text + field for text, field in zip(literal, [*fields, ""], strict=True))
     rest = np.isnan(days) & matches(texts, f"(?i:{shape})")
     cells = texts.filter(from_numpy(rest)).to_pylist()
-    days[rest] = [_microseconds(text, [date_format]) / DAY for text in cells]
+    days[rest] = _microseconds(cells, [date_format]) / DAY
     return days

@@ -1,6 +1,5 @@
 """Delimited text. Every cell is read as text, so no type is guessed from the first rows."""
 
-import codecs
 import csv
 import re
 from collections import Counter
@@ -25,7 +24,7 @@ from selectreport.data.layout import (
     tidy,
     usual_decimal,
 )
-from selectreport.data.streams import compression, find_encoding, open_bytes, open_text
+from selectreport.data.streams import compression, open_bytes, open_text, text_encoding
 from selectreport.data.table import MemoryTable, Table, check_names, check_width
 from selectreport.errors import DataError
 from selectreport.spec import Spec
@@ -71,17 +70,14 @@ class Head:
 
 
 def read_delimited(path: Path, source: str, spec: Spec, *, spill: bool = False) -> Table:
-    encoding = codecs.lookup(spec.dataset.encoding or find_encoding(path, source)).name
+    encoding = text_encoding(path, source, spec.dataset.encoding)
     try:
         with _long_fields():
-            head = _read_head(path, source, encoding, spec)
+            head = read_head(path, source, encoding, spec)
             table = _Reader(path, source, encoding, head, spill).read(spec)
-    except (UnicodeError, pa.ArrowInvalid) as error:
-        if isinstance(error, UnicodeError) or "UTF8" in str(error):
-            raise DataError(
-                f"{source} is not {encoding} text throughout. Set `dataset.encoding`, or save it "
-                "again as UTF-8."
-            ) from None
+    except pa.ArrowInvalid as error:
+        if "UTF8" in str(error):
+            raise UnicodeError from None
         if "straddl" in str(error):
             raise DataError(
                 f"{source} has a quote that is never closed, or a row of several megabytes."
@@ -92,6 +88,8 @@ def read_delimited(path: Path, source: str, spec: Spec, *, spill: bool = False) 
         how.append(f"fields separated by {SEPARATORS.get(head.separator, quote(head.separator))}")
     if (spec.dataset.decimal or table.decimal) == ",":
         how.append("decimal commas")
+    if encoding == "cp1252" and not spec.dataset.encoding:
+        table.notes.insert(0, "If accented letters look wrong, set `dataset.encoding`.")
     if how:
         table.notes.insert(0, f"The file has {wording.series(how)}.")
     return table
@@ -106,7 +104,7 @@ def _long_fields() -> Iterator[None]:
         csv.field_size_limit(before)
 
 
-def _read_head(path: Path, source: str, encoding: str, spec: Spec) -> Head:
+def read_head(path: Path, source: str, encoding: str, spec: Spec) -> Head:
     lines: list[str] = []
     size = 0
     with open_text(path, encoding) as file:
@@ -121,7 +119,10 @@ def _read_head(path: Path, source: str, encoding: str, spec: Spec) -> Head:
     if not text.strip():
         raise DataError(f"{source} is empty. Check the export.")
     if "\0" in text or len(re.findall("[\1-\10\16-\31]", text[:2000])) > 20:
-        raise DataError(f"{source} is a binary file, not text. Export it as CSV or Parquet.")
+        raise DataError(
+            f"{source} holds control characters, as a binary file does. Export it again as CSV "
+            "or Parquet, or check `dataset.encoding`."
+        )
     if re.match(r"\s*(<(!doctype|html|\?xml|table)|%PDF|version https://git-lfs)", text, re.I):
         raise DataError(f"{source} is not a table: it starts with {quote(text.split(None, 1)[0])}.")
     given = spec.dataset.separator
@@ -221,8 +222,12 @@ class _Reader:
         return content
 
     def parse_ragged(self) -> Table:
+        comments = () if self.starts_rows(re.compile("#")) else ("#", "```")
+
         def on_odd_row(row: arrow_csv.InvalidRow) -> str:
-            if not row.text.strip(f' \t\x1a"{self.head.separator}') or row.text.startswith("#"):
+            if not row.text.strip(f' \t\x1a"{self.head.separator}') or row.text.startswith(
+                comments
+            ):
                 self.ignored.append(row.number)
                 return "skip"
             self.odd.append(row)
@@ -235,6 +240,11 @@ class _Reader:
                 raise
             raise self.ragged() from None
 
+    def starts_rows(self, label: re.Pattern[str]) -> bool:
+        """Whether rows of data start this way, so that a short one may be a row cut off."""
+        full = [row[0].strip() for row in self.head.body if len(row) == len(self.names)]
+        return any(label.match(cell) for cell in full)
+
     def check_footer(self, table: Table) -> None:
         """Short lines are notes only under the table, after a gap or worded as notes."""
         first = self.odd[0]
@@ -242,7 +252,7 @@ class _Reader:
         below = np.arange(rows_above, table.rows)
         after_gap = rows_above - 1 in table.skipped and first.actual_columns < len(self.names)
         label = first.text.split(self.head.separator)[0].strip(' "')
-        worded = FOOTNOTE.match(label) or TOTAL.fullmatch(label)
+        worded = any(form.match(label) and not self.starts_rows(form) for form in (FOOTNOTE, TOTAL))
         prose = after_gap and re.search(r"[^\W\d]{2}.* ", label)
         if not ((worded or prose) and np.isin(below, table.skipped).all()):
             raise self.ragged()
@@ -251,10 +261,17 @@ class _Reader:
         row = self.odd[0]
         if row.text.count('"') % 2 or "\n" in row.text:
             self.check_quotes()
-        if row.actual_columns > row.expected_columns:
-            remedy = f"Put quotes around cells that hold {quote(self.head.separator)}"
-        else:
+        separator = self.head.separator
+        if separator == " ":
+            remedy = "Columns aligned with spaces are not read: export it as CSV"
+        elif row.actual_columns < row.expected_columns:
             remedy = "The file may be cut short: export it again, or complete the row"
+        elif f'{separator} "' in row.text or '\\"' in row.text:
+            remedy = 'Put no space before an opening quote, and write a quote in a cell as ""'
+        else:
+            remedy = f"Put quotes around cells that hold {quote(separator)}"
+            if all(len(cells) == row.actual_columns for cells in self.head.body):
+                remedy += ", or give every column a name in the header"
         return DataError(
             f"Row {row.number} of {self.source} has {wording.count(row.actual_columns, 'field')}, "
             f"but the header has {row.expected_columns}: {quote(row.text)}. {remedy}."

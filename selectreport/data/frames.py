@@ -4,6 +4,7 @@ import datetime as dt
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from selectreport.data.arrays import Arrow, from_numpy, strings, to_numpy
-from selectreport.data.streams import find_encoding, open_bytes, open_text
+from selectreport.data.numbers import marks_in
+from selectreport.data.streams import open_bytes, open_text, text_encoding
 from selectreport.data.table import MemoryTable, Table, check_names, check_width
 from selectreport.errors import DataError
 from selectreport.spec import Spec
@@ -35,35 +37,40 @@ def cell_text(cell: Any) -> str:
     return str(cell).removesuffix(" 00:00:00")
 
 
-def from_values(values: Sequence[Any]) -> Arrow:
+def from_values(values: Sequence[Any], decimal: str | None) -> Arrow:
     """Numbers if all values are numbers, else the text that a file would hold."""
-    kinds = set(map(type, values))
-    if kinds and kinds <= {list, dict, type(None)} and kinds != {type(None)}:
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds and kinds <= {list, dict}:
         return pa.nulls(len(values), pa.list_(pa.string()))
-    if kinds <= {float, int, type(None), str} and kinds - {str, type(None)}:
-        cells = [None if cell == "" else cell for cell in values] if str in kinds else values
-        if str not in kinds or str not in map(type, cells):
-            with suppress(OverflowError):
-                numbers = np.array(cells, np.float64)
-                if int not in kinds or not (np.abs(numbers) >= 2**53).any():
-                    return from_numpy(numbers)
-    return strings(values if kinds == {str} else map(cell_text, values))
+    if kinds == {str}:
+        return strings(cell or "" for cell in values)
+    texts = {cell for cell in values if isinstance(cell, str)} if str in kinds else set()
+    if kinds and kinds <= {float, int, Decimal, str} and texts <= {""}:
+        with suppress(OverflowError):
+            cells = [None if cell == "" else cell for cell in values] if texts else values
+            numbers = np.array(cells, np.float64)
+            if kinds <= {float, str} or not (np.abs(numbers[np.isfinite(numbers)]) >= 2**53).any():
+                return from_numpy(numbers)
+    # A stored 1.234 takes the mark of the text around it, or it would be read as thousands.
+    marks = marks_in(strings(texts)) if texts else set()
+    if marks == {","} or (decimal == "," and not marks):
+        fractions = (float, Decimal, np.floating)
+        values = [cell_text(c).replace(".", ",") if isinstance(c, fractions) else c for c in values]
+    return strings(map(cell_text, values))
 
 
 def read_frame(data: Any, spec: Spec) -> Table:
-    library = type(data).__module__.partition(".")[0]
-    if library == "polars" and hasattr(data, "collect"):
-        data = data.collect()
     if hasattr(data, "iloc") and hasattr(data, "columns"):
         return _from_pandas(data, spec)
-    if library == "polars" and hasattr(data, "columns"):
-        data = data.to_arrow()
-    elif isinstance(data, Mapping):
-        if len({len(values) for values in data.values()}) > 1:
-            raise DataError("The columns differ in length. Give each a value for every row.")
-        columns = [from_values(np.asarray(values, object).tolist()) for values in data.values()]
-        return MemoryTable(SOURCE, [str(name) for name in data], columns)
-    elif not isinstance(data, pa.Table):
+    if isinstance(data, Mapping):
+        return _from_mapping(data, spec)
+    if type(data).__module__.startswith("polars.") and hasattr(data, "collect_schema"):
+        import polars as pl
+
+        # Arrow has no integers of 128 bits.
+        wide = [name for name, kind in data.collect_schema().items() if str(kind).endswith("t128")]
+        data = data.lazy().cast(dict.fromkeys(wide, pl.String)).collect().to_arrow()
+    if not isinstance(data, pa.Table):
         try:
             data = pa.RecordBatchReader.from_stream(data).read_all()
         except (TypeError, pa.ArrowInvalid):
@@ -72,6 +79,14 @@ def read_frame(data: Any, spec: Spec) -> Table:
                 f"{type(data).__name__}."
             ) from None
     return MemoryTable(SOURCE, data.column_names, data.columns)
+
+
+def _from_mapping(data: Mapping[Any, Any], spec: Spec) -> Table:
+    arrays = [np.asarray(values, object) for values in data.values()]
+    if any(array.ndim != 1 or len(array) != len(arrays[0]) for array in arrays):
+        raise DataError("Each column must be a list with one value for every row.")
+    columns = [from_values(array.tolist(), spec.dataset.decimal) for array in arrays]
+    return MemoryTable(SOURCE, [str(name) for name in data], columns)
 
 
 def _from_pandas(frame: Any, spec: Spec) -> Table:
@@ -90,10 +105,10 @@ def _from_pandas(frame: Any, spec: Spec) -> Table:
         if name is not None and str(name) in wanted and str(name) not in names:
             names.append(str(name))
             series.append(frame.index.get_level_values(level).to_series())
-    return MemoryTable(SOURCE, names, [_from_series(column) for column in series])
+    return MemoryTable(SOURCE, names, [_from_series(column, settings.decimal) for column in series])
 
 
-def _from_series(series: Any) -> Arrow:
+def _from_series(series: Any, decimal: str | None) -> Arrow:
     kind = str(series.dtype)
     if kind == "category" and str(series.cat.categories.dtype) != "str":
         labels = [cell_text(category) for category in series.cat.categories]
@@ -110,22 +125,24 @@ def _from_series(series: Any) -> Arrow:
     if not mixed and not kind.startswith("interval"):
         with suppress(pa.ArrowException, OverflowError, TypeError, UnicodeError):
             return pa.array(series, from_pandas=True)
-    return from_values(series.astype(object).where(series.notna(), None).tolist())
+    return from_values(series.astype(object).where(series.notna(), None).tolist(), decimal)
 
 
-def read_json(path: Path, source: str) -> Table:
+def read_json(path: Path, source: str, spec: Spec) -> Table:
     """JSON Lines, or one array of records."""
     import pyarrow.json as arrow_json
 
-    encoding = find_encoding(path, source)
-    if encoding == "utf_8":
+    encoding = text_encoding(path, source, spec.dataset.encoding)
+    if encoding == "utf-8":
         # Arrow is quick, but refuses a field whose type varies and rounds very long integers.
         with suppress(pa.ArrowInvalid):
             content = arrow_json.read_json(
                 open_bytes(path), arrow_json.ReadOptions(block_size=8 << 20)
             )
             floats = (column for column in content.columns if pa.types.is_floating(column.type))
-            if not any((np.abs(to_numpy(column)) >= 2**53).any() for column in floats):
+            rounded = any((np.abs(to_numpy(column)) >= 2**53).any() for column in floats)
+            if content.num_rows > 1 and not rounded:
+                content.validate(full=True)
                 return MemoryTable(source, content.column_names, content.columns)
     with open_text(path, encoding) as file:
         text = file.read().lstrip("\ufeff")
@@ -134,11 +151,12 @@ def read_json(path: Path, source: str) -> Table:
     else:
         lines = enumerate(text.split("\n"), 1)
         records = [_parsed(line, number, source) for number, line in lines if line.strip()]
-    if not records or not all(isinstance(record, dict) for record in records):
+    if len(records) < 2 or not all(isinstance(record, dict) for record in records):
         raise DataError(f'{source} must hold a record for each row, such as {{"x": 1, "y": 0}}.')
     names = list(dict.fromkeys(name for record in records for name in record))
     check_width(source, len(names))
-    columns = [from_values([record.get(name) for record in records]) for name in names]
+    decimal = spec.dataset.decimal
+    columns = [from_values([record.get(name) for record in records], decimal) for name in names]
     return MemoryTable(source, names, columns)
 
 

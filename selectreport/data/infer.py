@@ -26,7 +26,7 @@ from selectreport.data.labels import (
     sorted_codes,
     sorted_levels,
 )
-from selectreport.data.numbers import ANY_NUMBER, quick_numbers, written_numbers
+from selectreport.data.numbers import are_numbers, quick_numbers, written_numbers
 from selectreport.results import ColumnType
 from selectreport.spec.text import quote, suggest
 
@@ -34,6 +34,7 @@ MAX_LEVELS = 1_000_000
 MOSTLY = 0.95
 """From this share of numbers or dates, the other cells are mistakes and not levels."""
 IDENTIFIER_ROWS = 20
+TRUTH_VALUES = strings(["true", "True", "TRUE", "false", "False", "FALSE"])
 CELL_REMEDY = (
     "Correct the cell, list it under `dataset.missing`, or declare the column categorical."
 )
@@ -75,10 +76,13 @@ def _inferred(cells: Cells) -> Column:
         return _from_numbers(cells, values)
     found = cells.distinct
     absent = found.among(NO_NUMBER)
-    numeric = matches(found.texts, ANY_NUMBER)
+    numeric = are_numbers(found.texts)
     if (numeric | absent).all():
         return _from_numbers(cells, written_numbers(cells, cells.drop(found, absent)))
-    days = written_days(cells, present := found.without(absent))
+    present = found.without(absent)
+    if present.among(TRUTH_VALUES).all():
+        return _from_text(cells, cells.drop(found, absent), "text")
+    days = written_days(cells, present)
     if not np.isnan(days).any():
         cells.drop(found, absent)
         return _from_dates(cells, present.spread(days))
@@ -95,12 +99,9 @@ def _refuse_strays(cells: Cells, found: Distinct, fits: Bools, noun: str) -> Non
     if good >= MOSTLY * total or (total - good == 1 and fits.sum() >= 3):
         raise cells.error(f"holds {noun}, but {cells.example(found, ~fits)}. {CELL_REMEDY}")
     if good > total / 2:
-        cells.note(
-            f"read as text, since only {wording.percent(good / total)} of its cells are {noun}; "
-            "list the others under `missing:` if they mean no value."
-            if len(found) - fits.sum() <= 10
-            else f"read as text, since only {wording.percent(good / total)} of its cells are {noun}."
-        )
+        share, few = wording.percent(good / total), len(found) - fits.sum() <= 10
+        advice = "; list the others under `missing:` if they mean no value" if few else ""
+        cells.note(f"read as text, since only {share} of its cells are {noun}{advice}.")
 
 
 def _from_numbers(cells: Cells, values: Floats) -> Column:
@@ -258,9 +259,9 @@ def _numbers(cells: Cells, claim: str, remedy: str) -> Floats:
     if (values := quick_numbers(cells)) is not None:
         return values
     found = cells.drop(cells.distinct, cells.distinct.among(NO_NUMBER))
-    if matches(found.texts, "(?i:true|false)").all():
+    if found.among(TRUTH_VALUES).all():
         return found.spread(matches(found.texts, "(?i:true)").astype(np.int64))
-    if not (fits := matches(found.texts, ANY_NUMBER)).all():
+    if not (fits := are_numbers(found.texts)).all():
         if len(found) and not np.isnan(days := written_days(cells, found)).any():
             return found.spread(days)
         raise cells.error(f"{claim}, but {cells.example(found, ~fits)}. {remedy}")
@@ -288,7 +289,7 @@ def time_values(cells: Cells, kind: str) -> tuple[Floats, bool]:
         if cells.date_format is None and (values := quick_numbers(cells)) is not None:
             return values, False
         found = cells.distinct.without(cells.distinct.among(NO_NUMBER))
-        numeric = found.counts[matches(found.texts, ANY_NUMBER)].sum() > found.counts.sum() / 2
+        numeric = found.counts[are_numbers(found.texts)].sum() > found.counts.sum() / 2
         if numeric and np.isnan(written_days(cells, found)).any():
             return _numbers(cells, "orders the rows by number", "Correct the cell."), False
     return _dates(cells), True

@@ -39,7 +39,11 @@ def _keys(texts: Arrow, *, short_too: bool = False) -> Arrow:
     lower = pc.utf8_lower(texts)
     if short_too:
         return lower
-    is_code = matches(texts, r"(?:\PM\pM*){1,2}") & (positions(lower, _NO) < 0)
+    if to_mask(pc.string_is_ascii(texts)).all():
+        short = to_numpy(pc.binary_length(texts)) <= 2
+    else:
+        short = matches(texts, r"(?:\PM\pM*){1,2}")
+    is_code = short & (positions(lower, _NO) < 0)
     return pc.if_else(from_numpy(is_code), texts, lower)
 
 

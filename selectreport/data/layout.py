@@ -21,7 +21,7 @@ from selectreport.data.arrays import (
 )
 from selectreport.data.cells import Cells, tidied
 from selectreport.data.infer import type_column
-from selectreport.data.numbers import ANY_NUMBER, marks_in
+from selectreport.data.numbers import are_numbers, marks_in
 from selectreport.data.table import UNNAMED, Table
 from selectreport.errors import DataError
 from selectreport.spec import Spec
@@ -33,9 +33,10 @@ HEAD_ROWS = 200
 TAIL_ROWS = 12
 TOTAL = re.compile(
     r"((grand|sub|overall)[ -]?)?(totals?|totale|totaal|sum|summe|somme|gesamt(summe|ergebnis)?"
-    r"|average|avg|mean|合计|总计)( ?[:(].*)?",
+    r"|average|avg|mean|合计|总计)( ?[:(].*)?$",
     re.IGNORECASE,
 )
+SUBTOTAL = r"(?i:sub[ -]?totals?\b.*|.+ total|zwischensumme.*|sous-total.*)"
 FOOTNOTE = re.compile(
     r"#|\*|©|\(?\d+ (rows?|records?)\b|(source|notes?|generated|exported|printed|end of)\b[ :]",
     re.IGNORECASE,
@@ -85,7 +86,7 @@ def find_header(rows: Sequence[Row], spec: Spec) -> tuple[int, int]:
 
 
 def _mostly_numbers(cells: Row) -> bool:
-    return bool(matches(tidied(strings(cells)), ANY_NUMBER).mean() > 0.4)
+    return bool(are_numbers(tidied(strings(cells))).mean() > 0.4)
 
 
 def column_names(header: Row, width: int) -> list[str]:
@@ -101,7 +102,10 @@ def usual_decimal(rows: Sequence[Row], separator: str | None) -> str | None:
     marks = marks_in(strings(cells))
     if marks == {","}:
         return None if separator == "," else ","
-    return None if separator == ";" and marks != {"."} else "."
+    if separator == "," or marks == {"."}:
+        return "."
+    doubtful = marks or any(re.fullmatch(r"-?\d{1,3},\d{3}", cell) for cell in cells)
+    return None if doubtful or separator == ";" else "."
 
 
 def tidy(table: Table, spec: Spec, above: Sequence[Row]) -> None:
@@ -120,7 +124,7 @@ def tidy(table: Table, spec: Spec, above: Sequence[Row]) -> None:
     names = sorted(table.names, key=lambda name: fold(name) != fold(spec.target.name))
     empty = _rows_where(table, names, header=False)
     repeated = _rows_where(table, [n for n in names if n not in table.aside], header=True)
-    footer = _footer(table, np.union1d(empty, repeated), empty)
+    footer = _footer(table, np.union1d(empty, repeated), empty, spec)
     for rows, noun in ((empty, "empty row"), (repeated, "repeated header")):
         if len(rows):
             table.notes.append(f"Skipped {wording.count(len(rows), noun)}.")
@@ -152,7 +156,7 @@ def _rows_where(table: Table, names: Sequence[str], *, header: bool) -> Ints:
     return rows
 
 
-def _footer(table: Table, skipped: Ints, empty: Ints) -> Ints:
+def _footer(table: Table, skipped: Ints, empty: Ints, spec: Spec) -> Ints:
     """The notes and totals under the last row of data."""
     rows = np.delete(np.arange(table.rows), skipped.astype(np.intp))
     tail = rows[-TAIL_ROWS:]
@@ -169,6 +173,7 @@ def _footer(table: Table, skipped: Ints, empty: Ints) -> Ints:
         end += 1
     if end < len(tail):
         table.notes.append(f"Skipped {wording.count(len(tail) - end, 'line')} of notes at the end.")
+    _refuse_subtotals(table, lines[end - 1], int(tail[end - 1]), spec)
     labelled = end
     while labelled > 1 and _total_label(lines[labelled - 1]):
         labelled -= 1
@@ -189,13 +194,27 @@ def _total_label(line: Row) -> str | None:
     return next((cell for cell in line if cell and TOTAL.fullmatch(cell)), None)
 
 
+def _refuse_subtotals(table: Table, line: Row, row: int, spec: Spec) -> None:
+    """Above a last line that is a total, subtotals would pass for observations."""
+    label = _total_label(line)
+    name = table.names[line.index(label)] if label else None
+    if name is None or fold(name) in map(fold, spec.dataset.where):
+        return
+    cells = tidied(as_text(table.read(name).slice(0, row)))
+    if (found := np.flatnonzero(matches(cells, SUBTOTAL))).size:
+        raise DataError(
+            f"There are subtotals among the rows: {table.locate(int(found[0]))} is labelled "
+            f"{quote(cells[int(found[0])].as_py())}. Remove them, or leave them out with `where`."
+        )
+
+
 def _are_totals(table: Table, body: Ints, lines: Sequence[Row]) -> bool:
     """Whether the last lines sum up the body, and are not rows like any other."""
     line = lines[0]
     label = _total_label(line)
     if label is None and line[0]:
         return False
-    numeric = matches(strings(line), ANY_NUMBER)
+    numeric = are_numbers(strings(line))
     filled = [index for index, cell in enumerate(line) if cell and cell != label]
     figures = [index for index in filled if numeric[index]]
     if label is None:

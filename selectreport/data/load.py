@@ -28,7 +28,7 @@ def load_inputs(
 
 def _column_problems(names: LoadedSpec | None, data: Any) -> tuple[Any, ...]:
     # A query may be slow or cost money, so it waits for a sound spec.
-    if names is not None and (data is not None or names.spec.dataset.path):
+    if names is not None and (data is not None or ("dataset", "path") in names.portable):
         try:
             select_columns(names, open_table(names, data))
         except SelectReportError as error:

@@ -3,12 +3,14 @@
 import re
 from dataclasses import dataclass, field
 
+from selectreport.data.arrays import strings
+from selectreport.data.numbers import are_numbers
 from selectreport.data.table import Table
 from selectreport.spec import LoadedSpec
 from selectreport.spec.document import KeyPath, Problem
 from selectreport.spec.load import MOST_ERRORS
 from selectreport.spec.model import FeatureSpec
-from selectreport.spec.text import fold, quote, suggest
+from selectreport.spec.text import fold, nearest, quote, suggest
 
 INFERRED = FeatureSpec()
 
@@ -51,13 +53,23 @@ class _Finder:
             return close[0]
         if close:
             message = f"{quote(name)} could be {' or '.join(map(quote, close))}. Write one exactly."
-        elif len(self.problems) > MOST_ERRORS:
-            message = f"There is no column {quote(name)}."
         else:
-            hint = suggest(name, self.table.names, 12)
-            message = f"There is no column {quote(name)} in {self.table.source}. {hint}"
+            message = f"There is no column {quote(name)} in {self.table.source}. {self.hint(name)}"
         self.problems.append((path, message))
         return None
+
+    def hint(self, name: str) -> str:
+        names = self.table.names
+        if len(self.problems) > MOST_ERRORS:
+            return ""
+        if len(names) == 1 and fold(name) in fold(names[0]):
+            return (
+                f"Each row is one field, as in {quote(names[0])}. Set `dataset.separator`, or "
+                "save the file without quotes around whole rows."
+            )
+        if not nearest(name, names) and 2 * are_numbers(strings(names)).sum() > len(names):
+            return "Its first row looks like data. Add a header row with the columns' names."
+        return suggest(name, names, 12)
 
     def matching(self, pattern: str) -> list[str]:
         # Each `*` commits to the first place where the text after it fits, so no pattern is slow.
@@ -117,7 +129,7 @@ def _match_features(
     finder: _Finder, listed: dict[str, FeatureSpec], target: str
 ) -> tuple[dict[str, str], dict[str, str]]:
     """The key of each column that is named, and of each that a pattern covers."""
-    patterns = [key for key in listed if re.search(r"[*?]", key) and not finder.knows(key)]
+    patterns = dict.fromkeys(k for k in listed if re.search(r"[*?]", k) and not finder.knows(k))
     named: dict[str, str] = {}
     for key in (key for key in listed if key not in patterns):
         path = ("features", key)
@@ -133,9 +145,11 @@ def _match_features(
             named[column] = key
     patterned: dict[str, str] = {}
     for key in sorted(patterns, key=lambda key: -len(re.sub(r"[*?]", "", key))):
+        if len(finder.problems) > MOST_ERRORS:
+            break
         columns = finder.matching(key)
         if not columns:
-            hint = suggest(key, finder.table.names, 12)
+            hint = finder.hint(key)
             finder.problems.append((("features", key), f"No column matches {quote(key)}. {hint}"))
         for column in columns:
             patterned.setdefault(column, key)

@@ -25,8 +25,6 @@ from selectreport.data.cells import NO_NUMBER, Cells, Distinct
 
 _SPACE = r"[ \x{a0}\x{202f}\x{2009}]"
 _UNIT = r"(?:(?:US|R|A|C|NZ|HK)?\p{Sc}|USD|EUR|GBP|CHF|%)"
-_BEFORE = rf"(?:[-+−–(]{_SPACE}*)?(?:{_UNIT}{_SPACE}*[-−(]?)?"
-_AFTER = rf"\)?(?:{_SPACE}*{_UNIT})?\)?"
 _INFINITY = r"(?i:inf|infinity|∞)"
 PLAIN = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 
@@ -39,12 +37,23 @@ def _digits(decimal: str) -> str:
 
 
 def _written(digits: str) -> str:
-    return rf"'?(?:{_BEFORE}(?:{digits}|{_INFINITY}){_AFTER}|{digits}-)"
+    before, after = rf"(?:{_UNIT}{_SPACE}*)?", rf"(?:{_SPACE}*{_UNIT})?"
+    signed = rf"(?:[-+−–]{_SPACE}*{before}|{before}[-−]?)(?:{digits}|{_INFINITY}){after}"
+    bracketed = rf"{before}\({_SPACE}*{before}{digits}{after}\){after}"
+    return rf"'?(?:{signed}|{bracketed}|{digits}-)"
 
 
 WRITTEN = {mark: _written(_digits(mark)) for mark in ".,"}
-ANY_NUMBER = "|".join(WRITTEN.values())
+DIGITS = tuple(bytes([digit]) for digit in b"0123456789")
 MARK_NAMES = {".": "point", ",": "comma"}
+
+
+def are_numbers(texts: Arrow) -> Bools:
+    """Which texts are numbers, with either decimal mark."""
+    # Compiling the pattern takes longer than reading a short column of words.
+    if not holds(texts, *DIGITS, b"nf", b"NF", "∞".encode()):
+        return np.zeros(len(texts), bool)
+    return matches(texts, "|".join(WRITTEN.values()))
 
 
 def plain_numbers(texts: Arrow) -> Floats:
@@ -67,9 +76,9 @@ def quick_numbers(cells: Cells) -> Floats | None:
     texts, decimal = cells.array, cells.decimal or cells.usual_decimal
     # A failing cast is slow, so the first cells decide whether to try.
     head = texts.slice(0, 64)
-    if decimal == "." and _cast(head) is not None and (values := _cast(texts)) is not None:
-        if not holds(texts, b"n", b"N"):
-            return without_sentinels(cells, values)
+    values = _cast(texts) if decimal == "." and _cast(head) is not None else None
+    if values is not None and np.count_nonzero(np.isnan(values)) == texts.null_count:
+        return without_sentinels(cells, values)
     if _cast(_prepared(cells, head, decimal)[0]) is None:
         return None
     texts, absent = _prepared(cells, texts, decimal)

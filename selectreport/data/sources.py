@@ -40,7 +40,7 @@ def open_table(loaded: LoadedSpec, data: Any = None) -> Table:
     if settings.url and settings.query:
         from selectreport.data.sql import read_query
 
-        return read_query(settings.url, settings.query)
+        return read_query(settings.url, settings.query, settings.decimal)
     if settings.path is None:
         message = "There is no data. Add `dataset: data.csv` to the spec, or pass the data in."
         raise loaded.error([(("dataset",), message)])
@@ -57,7 +57,7 @@ def _read_path(path: Path, source: str, spec: Spec) -> Table:
         _read_file(file, name.as_posix(), spec, alone=False, spill=spill)
         for file, name in zip(files, names, strict=True)
     ]
-    table = Stack(source, parts, [_partition_keys(name) for name in names])
+    table = Stack(source, parts, [_partition_keys(name) for name in names], spec.dataset.decimal)
     if len(files) > 1:
         table.notes.insert(0, f"{len(files):,} files were read as one table.")
     return table
@@ -125,6 +125,11 @@ def _read_file(path: Path, source: str, spec: Spec, *, alone: bool, spill: bool)
         table = _reader(path, source, spec, alone, spill)
     except (SelectReportError, MemoryError):
         raise
+    except UnicodeError:
+        raise DataError(
+            f"{source} is not in one encoding throughout, or not in the expected one. Set "
+            "`dataset.encoding`, such as cp1252, or save it again as UTF-8."
+        ) from None
     except PermissionError:
         raise DataError(f"{source} cannot be opened. Check its permissions, or close it.") from None
     except DAMAGE as error:
@@ -154,5 +159,5 @@ def _reader(path: Path, source: str, spec: Spec, alone: bool, spill: bool) -> Ta
 
         return read_workbook(path, source, spec)
     if suffix in JSON:
-        return read_json(path, source)
+        return read_json(path, source, spec)
     return read_delimited(path, source, spec, spill=spill)

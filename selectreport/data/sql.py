@@ -8,7 +8,7 @@ from urllib.parse import quote as url_quote
 
 import pyarrow as pa
 
-from selectreport.data.arrays import Arrow, as_text
+from selectreport.data.arrays import Arrow, joined
 from selectreport.data.frames import from_values
 from selectreport.data.table import MemoryTable, Table, check_names
 from selectreport.errors import DataError, SetupError, SpecError
@@ -19,7 +19,7 @@ CONNECT_SECONDS = 10
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
-def read_query(template: str, query: str) -> Table:
+def read_query(template: str, query: str, decimal: str | None) -> Table:
     try:
         import sqlalchemy as sa
     except ImportError:
@@ -53,7 +53,7 @@ def read_query(template: str, query: str) -> Table:
             names = list(result.keys())
             check_names(source, names)
             batches = [
-                [from_values(cells) for cells in zip(*rows, strict=True)]
+                [from_values(cells, decimal) for cells in zip(*rows, strict=True)]
                 for rows in result.partitions(BATCH_ROWS)
             ]
     except sa.exc.SQLAlchemyError as error:
@@ -61,16 +61,16 @@ def read_query(template: str, query: str) -> Table:
         raise kind(f"The query failed: {_cause(error, url)}") from None
     if not batches:
         raise DataError("The query returned no rows. Check `dataset.query`.")
-    table = MemoryTable(source, names, [_joined(parts) for parts in zip(*batches, strict=True)])
+    columns = [_joined(parts, decimal) for parts in zip(*batches, strict=True)]
+    table = MemoryTable(source, names, columns)
     table.files, table.hashes_file = files, False
     return table
 
 
-def _joined(parts: tuple[Arrow, ...]) -> Arrow:
+def _joined(parts: tuple[Arrow, ...], decimal: str | None) -> Arrow:
     if nested := [part.type for part in parts if pa.types.is_nested(part.type)]:
         return pa.nulls(sum(map(len, parts)), nested[0])
-    mixed = len({part.type for part in parts}) > 1
-    return pa.chunked_array([as_text(part) if mixed else part for part in parts])
+    return joined(parts, decimal)
 
 
 def _parse_url(template: str) -> Any:

@@ -1,5 +1,6 @@
 """Opens text files, compressed or not, and says whether they fit in memory."""
 
+import codecs
 import io
 import lzma
 import os
@@ -24,6 +25,7 @@ SIGNATURES = {
     rb"\xfd7zXZ": "xz",
     rb"PK\x03\x04": "zip",
 }
+ENCODING_SAMPLE = 8 << 20
 IN_MEMORY_BYTES = 1 << 30
 USUAL_COMPRESSION = 6
 CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -62,24 +64,15 @@ def open_text(path: Path, encoding: str) -> io.TextIOWrapper:
     return io.TextIOWrapper(open_bytes(path), encoding=encoding, newline="")
 
 
-def find_encoding(path: Path, source: str) -> str:
-    """Judged on the first stretch of the file that is not plain ASCII."""
+def text_encoding(path: Path, source: str, given: str | None) -> str:
     with open_bytes(path) as stream:
-        while (block := stream.read(1 << 20)) and block.isascii() and b"\0" not in block:
-            pass
-        if not block:
-            return "utf_8"
-        if b"\0" not in block:
-            lines = (block + stream.read(1 << 12)).splitlines(keepends=True)
-            whole = lines[:-1] if stream.read(1) and len(lines) > 1 else lines
-            block = b"".join([line for line in whole if not line.isascii()][:2000])
-    encoding = encoding_of(block)
+        encoding = given or encoding_of(stream.read(ENCODING_SAMPLE))
     if encoding is None:
         raise DataError(
-            f"{source} is not text in UTF-8, UTF-16 or Windows-1252. If it is text, set "
-            "`dataset.encoding`; otherwise export it as CSV or Parquet."
+            f"{source} is a binary file, not text. Export it as CSV or Parquet; if it is text, "
+            "set `dataset.encoding`."
         )
-    return encoding
+    return codecs.lookup(encoding).name
 
 
 def memory_limit() -> int:
@@ -99,7 +92,8 @@ def memory_limit() -> int:
 
 def fits_memory(files: list[Path]) -> bool:
     size = sum(
-        file.stat().st_size * (USUAL_COMPRESSION if file.suffix in COMPRESSED_SUFFIXES else 1)
+        file.stat().st_size
+        * (USUAL_COMPRESSION if file.suffix.lower() in COMPRESSED_SUFFIXES else 1)
         for file in files
     )
     return size <= memory_limit() // 4

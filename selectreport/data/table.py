@@ -15,6 +15,7 @@ from selectreport.data.arrays import (
     as_text,
     from_numpy,
     is_number,
+    joined,
     simplified,
     strings,
     to_numpy,
@@ -151,7 +152,13 @@ class MemoryTable(Table):
 class Stack(Table):
     """Several files as one table, with the columns that `key=value` folders stand for."""
 
-    def __init__(self, source: str, parts: Sequence[Table], keys: Sequence[Mapping[str, str]]):
+    def __init__(
+        self,
+        source: str,
+        parts: Sequence[Table],
+        keys: Sequence[Mapping[str, str]],
+        decimal: str | None,
+    ) -> None:
         columns = [
             [*dict.fromkeys([*part.names, *own])] for part, own in zip(parts, keys, strict=True)
         ]
@@ -176,16 +183,15 @@ class Stack(Table):
         self.categorical = set.intersection(*(part.categorical for part in parts))
         self.shared = all(part.shared for part in parts)
         self.in_memory = all(part.in_memory for part in parts)
-        self.decimal = first.decimal if all(p.decimal == first.decimal for p in parts) else None
+        agreed = all(part.decimal == first.decimal for part in parts)
+        self.decimal = decimal or (first.decimal if agreed else None)
 
     def read(self, name: str) -> Arrow:
         pieces = [
             simplified(part.read(name)) if name in part.names else _constant(keys[name], part.rows)
             for part, keys in zip(self.parts, self.keys, strict=True)
         ]
-        if len({piece.type for piece in pieces}) > 1:
-            pieces = [as_text(piece) for piece in pieces]
-        return pa.chunked_array([c for piece in pieces for c in piece.chunks], pieces[0].type)
+        return joined(pieces, self.decimal)
 
     def release(self, name: str) -> None:
         for part in self.parts:

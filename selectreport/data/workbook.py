@@ -35,18 +35,38 @@ def read_workbook(path: Path, source: str, spec: Spec) -> Table:
         raise DataError(f"Sheet {quote(name)} of {source} is empty. Set `dataset.sheet`.")
     header, _ = find_header(head, spec)
     names = column_names(head[header], len(head[header]))
+    merged = _fill_merged(rows, sheet, header)
     body = rows[header + 1 :]
-    columns = [
-        from_values(cells) for cells in (zip(*body, strict=True) if body else [()] * len(names))
-    ]
-    table = MemoryTable(source, names, columns)
-    table.first_row = header + 2
     typed = [[cell for cell in row if isinstance(cell, str)] for row in body[:HEAD_ROWS]]
-    table.decimal = usual_decimal(typed, None)
+    decimal = spec.dataset.decimal or usual_decimal(typed, None)
+    cells = list(zip(*body, strict=True)) if body else [()] * len(names)
+    table = MemoryTable(source, names, [from_values(column, decimal) for column in cells])
+    table.first_row, table.decimal = header + 2, decimal
     if len(book.sheet_names) > 1:
         table.notes.append(f"Read the sheet {quote(name)}.")
+    if merged:
+        table.notes.append(f"Copied {wording.count(merged, 'merged cell')} to each row covered.")
     tidy(table, spec, head[:header])
+    empty = [n for n, column in zip(names, cells, strict=True) if all(c == "" for c in column)]
+    if empty := [quote(name) for name in empty if name in table.names]:
+        table.notes.append(
+            f"No values are stored in {wording.series(empty)}. If there are formulas, open the "
+            "workbook and save it again."
+        )
     return table
+
+
+def _fill_merged(rows: list[list[Any]], sheet: Any, header: int) -> int:
+    """A cell merged down a column holds for each of its rows, but only the first stores it."""
+    ranges = [
+        (top, bottom, left)
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges or ()
+        if left == right and header < top < len(rows) and left < len(rows[top])
+    ]
+    for top, bottom, column in ranges:
+        for row in rows[top + 1 : bottom + 1]:
+            row[column] = rows[top][column]
+    return len(ranges)
 
 
 def _head(rows: list[list[Any]]) -> list[list[str]]:
@@ -70,7 +90,7 @@ def _choose_sheet(book: CalamineWorkbook, source: str, spec: Spec) -> tuple[str,
     if len(names) > 1:
         names = [name for name in names if _holds_target(sheets[name], spec)] or names
     if not names:
-        raise DataError(f"{source} has no visible sheet with a table. Set `dataset.sheet`.")
+        raise DataError(f"{source} has no visible sheet with rows of data. Check the export.")
     if len(names) > 1:
         raise DataError(
             f"{source} has several sheets that could be the data: "

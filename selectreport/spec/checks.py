@@ -8,9 +8,9 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from selectreport.methods.registry import MAIN_TESTS
 from selectreport.spec import model
 from selectreport.spec.document import KeyPath, Problem
+from selectreport.spec.model import COMPANIONS, MAIN_TESTS
 from selectreport.spec.text import nearest, quote, suggest
 
 MAX_DECLARED_LEVELS = 10_000
@@ -31,7 +31,6 @@ EXPECTED = {
     "bool": "true or false",
     "list": "a list, such as [a, b]",
     "dict": "a mapping of `key: value` lines",
-    "model": "a mapping of `key: value` lines",
     "date": "a date, as YYYY-MM-DD",
     "too": "a list with at least one entry",
 }
@@ -78,15 +77,29 @@ def field_problems(error: ValidationError) -> Iterator[Problem]:
         elif kind == "literal_error" and isinstance(given, str):
             choices = re.findall(r"'([^']*)'", detail["ctx"]["expected"])
             hint = suggest(given, choices)
-            if path[:2] == ("decision", "by") and given in (*MAIN_TESTS, "shape", "missingness"):
+            if path[:2] == ("decision", "by") and given in (*MAIN_TESTS, *COMPANIONS):
                 hint = "Write `association`, which covers the tests listed by name."
             yield path, f"`{name}` cannot be {quote(given)}. {hint}"
         else:
             bound = detail["msg"].removeprefix("Input should be ")
             expected = EXPECTED.get(kind.split("_")[0], bound)
+            if kind == "model_type":
+                expected = _forms(path)
             plain = isinstance(given, str | int | float) and len(path) > 1 and path[-1] != "url"
             found = f", not {quote(str(given))}" if plain else ""
             yield path, f"`{name}` must be {expected}{found}."
+
+
+def _forms(path: KeyPath) -> str:
+    """How a section may be written."""
+    lone = {
+        "dataset": "one path, or ",
+        "target": "one column's name, or ",
+        "features": "a type, or ",
+    }
+    keys = ", ".join(keys_at(path))
+    mapping = f"a mapping with any of {keys}" if keys else "given without a value"
+    return lone.get(str(path[0]), "") + mapping
 
 
 def dotted(path: KeyPath) -> str:
@@ -99,6 +112,8 @@ def _unknown_key(path: KeyPath) -> str:
     if "://" in key:
         return "A URL stands where a key should. Write `url: ...`, with a space after the colon."
     if parent == ("tests",):
+        if owners := [test for test in known if key in keys_at(("tests", test))]:
+            return f"{quote(key)} is an option. Write it as `- {owners[0]}: {{{key}: ...}}`."
         return f"There is no test {quote(key)}. {suggest(key, known)}"
     if not known:
         return f"`{dotted(parent)}` takes no options, so remove {quote(key)}."
@@ -120,16 +135,28 @@ def cross_problems(values: dict[str, Any]) -> Iterator[Problem]:
     yield from _dataset(_mapping(values.get("dataset")))
     target = _mapping(values.get("target"))
     yield from _levels(("target",), target)
-    if "positive" in target and target.get("type") in ("numeric", "categorical", "ordinal"):
-        message = f"`positive` is for a binary target, and this one is {target['type']}. Remove it."
+    kind = _not_binary(target)
+    if kind and "positive" in target:
+        message = f"`positive` is for a binary target, and this one is {kind}. Remove it."
         yield ("target", "positive"), message
     tests = _mapping(model.entries(values.get("tests", model.DEFAULT_TESTS)))
     yield from _tests(tests, _mapping(values.get("decision")))
+    if kind and "information_value" in tests:
+        message = f"`information_value` needs a binary target, and this one is {kind}. Remove it."
+        yield ("tests", "information_value"), message
     for name, feature in _mapping(values.get("features")).items():
         yield from _feature(name, _mapping(feature))
     if values.get("other_features") == "ignore" and not values.get("features"):
         message = "`other_features: ignore` leaves nothing to test. List columns under `features`."
         yield ("other_features",), message
+
+
+def _not_binary(target: dict[str, Any]) -> str | None:
+    """The target's type, where the spec alone shows that it is not binary."""
+    kind, levels = target.get("type", "infer"), target.get("levels")
+    if kind == "infer" and isinstance(levels, list) and len(levels) > 2:
+        return "categorical"
+    return kind if kind in ("numeric", "categorical", "ordinal") else None
 
 
 def _dataset(dataset: dict[str, Any]) -> Iterator[Problem]:
@@ -207,7 +234,7 @@ def _feature(name: str, feature: dict[str, Any]) -> Iterator[Problem]:
 
 
 def _tests(tests: dict[str, Any], decision: dict[str, Any]) -> Iterator[Problem]:
-    named = [name for name in tests if name in (*MAIN_TESTS, "shape", "missingness")]
+    named = [name for name in tests if name in (*MAIN_TESTS, *COMPANIONS)]
     if named and "association" in tests:
         yield (
             ("tests", named[0]),
@@ -216,7 +243,7 @@ def _tests(tests: dict[str, Any], decision: dict[str, Any]) -> Iterator[Problem]
         )
     # A misspelt test is reported once, not again for each setting that needs it.
     runs = {nearest(name, model.Tests.model_fields) for name in list(tests)[:200]}
-    if runs & {*MAIN_TESTS, "shape", "missingness"}:
+    if runs & {*MAIN_TESTS, *COMPANIONS}:
         runs.add("association")
     by = decision.get("by", [])
     for index, name in enumerate(by if isinstance(by, list) else [by]):

@@ -1,6 +1,7 @@
 """Reads one YAML file into plain values, with every scalar as typed and the line of every key."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -26,7 +27,8 @@ HINTS = {
     "escape": "Write a path with forward slashes, or in single quotes.",
     "hexdecimal": "Write a path with forward slashes, or in single quotes.",
     "alias": 'Put a pattern that starts with * in quotes, as in "*_id".',
-    "cannot start any token": "Indent with spaces, not tabs, and quote text that starts with % or @.",
+    "cannot start any": "Indent with spaces, not tabs, and quote text that starts with %, @ or `.",
+    "nesting depth": f"A spec may nest {MAX_DEPTH} deep.",
     "tab character": "Indent with spaces, not tabs.",
     "mapping values": "Check the indentation, and put text that holds a colon in quotes.",
     "single document": "A spec is one document: remove the second `---`.",
@@ -85,11 +87,11 @@ def _read_text(path: Path, name: str) -> str:
             f"{name}: A spec may be at most {MAX_BYTES // 10**6} MB. Is this the data file? "
             'If not, cover many columns with a pattern such as "bureau_*".'
         )
-    encoding = encoding_of(content)
-    if encoding is None:
-        raise SpecError(f"{name}: This is not a text file. Save the spec as YAML in UTF-8.")
     # Text pasted from a web page or a word processor is indented with no-break spaces.
-    return content.decode(encoding).lstrip("\ufeff").replace("\xa0", " ")
+    with suppress(UnicodeError):
+        if encoding := encoding_of(content):
+            return content.decode(encoding).lstrip("\ufeff").replace("\xa0", " ")
+    raise SpecError(f"{name}: This is not a text file. Save the spec as YAML in UTF-8.")
 
 
 def _check_nesting(text: str, name: str) -> None:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -97,7 +97,8 @@ def load_spec(source: str | os.PathLike[str] | Mapping[Any, Any] | Spec) -> Load
         raise SpecError(f"A spec is a path, a dict or a Spec, not a {type(source).__name__}.")
 
     values = without_blanks(merged.values)
-    problems = list(cross_problems(values))
+    contradictions = list(cross_problems(values))
+    problems = [*contradictions]
     try:
         spec = Spec.model_validate(values)
     except ValidationError as invalid:
@@ -105,7 +106,7 @@ def load_spec(source: str | os.PathLike[str] | Mapping[Any, Any] | Spec) -> Load
     if problems or merged.problems:
         placed = [(_place(merged.places, path), text) for path, text in problems]
         error = InvalidSpec.of([*merged.problems, *placed])
-        if not any(path[:1] == ("dataset",) for path, _ in problems):
+        if not any(path[:1] == ("dataset",) for path, _ in contradictions):
             error.names = _names_only(values, merged)
         raise error
     files = tuple(dict.fromkeys(merged.files))
@@ -114,13 +115,22 @@ def load_spec(source: str | os.PathLike[str] | Mapping[Any, Any] | Spec) -> Load
 
 def _names_only(values: dict[str, Any], merged: Merged) -> LoadedSpec | None:
     """Enough of a faulty spec to check its column names against the data."""
-    typed = {nearest(key, keys_at(())): key for key in list(values)[:200]}
-    features = values.get("features")
-    target = values.get(key := typed.get("target", "target"))
+    places = dict(merged.places)
+
+    def respelt(section: Any, path: KeyPath) -> Any:
+        """With each key replaced by the valid one that it is nearest to."""
+        if not isinstance(section, dict):
+            return section
+        keys = {nearest(key, keys_at(path)): key for key in list(section)[:200]}
+        places.update({(*path, k): _place(places, (*path, keys[k])) for k in keys if k})
+        return {key: section[typed] for key, typed in keys.items() if key}
+
+    top = respelt(values, ())
+    target, features = respelt(top.get("target"), ("target",)), top.get("features")
     try:
         spec = Spec.model_validate(
             {
-                "dataset": values.get("dataset", {}),
+                "dataset": respelt(values.get("dataset", {}), ("dataset",)),
                 "target": target.get("name") if isinstance(target, dict) else target,
                 "features": list(features) if isinstance(features, dict) else None,
                 "other_features": "infer",
@@ -128,5 +138,4 @@ def _names_only(values: dict[str, Any], merged: Merged) -> LoadedSpec | None:
         )
     except ValidationError:
         return None
-    loaded = LoadedSpec(spec, "report", (), merged.places, merged.portable)
-    return replace(loaded, places={**merged.places, ("target",): _place(merged.places, (key,))})
+    return LoadedSpec(spec, "report", (), places, merged.portable)

@@ -88,8 +88,8 @@ def _add(
     at = f"{place[0]}:{place[1]}: " if place[0] else ""
     parents = document.values.pop("extends", None) or []
     for typed in parents if isinstance(parents, list) else [parents]:
-        if not isinstance(typed, str) or "\0" in typed:
-            raise SpecError(f"{at}`extends` takes the path of a spec, or a list of them.")
+        if not isinstance(typed, str) or "\0" in typed or "://" in typed:
+            raise SpecError(f"{at}`extends` takes the path of a local spec, or a list of them.")
         path = _absolute(folder, typed)
         if os.path.realpath(path) in map(os.path.realpath, chain):
             circle = " -> ".join(shown(step) for step in (*chain, path))

@@ -8,7 +8,6 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from selectreport.methods.registry import MAIN_TESTS
 from selectreport.results import Decision, Flag, Technique
 
 Format = Literal["html", "pdf", "json", "md", "csv"]
@@ -243,6 +242,10 @@ class Tests(Section):
         return bool(self.association or self.named or self.shape or self.missingness)
 
 
+COMPANIONS = ("shape", "missingness")
+MAIN_TESTS = tuple(
+    name for name in Tests.model_fields if name not in (*get_args(Technique), "probes", *COMPANIONS)
+)
 DEFAULT_TESTS = [
     "variance",
     "association",

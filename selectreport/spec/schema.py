@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from selectreport.methods.registry import MAIN_TESTS
-from selectreport.spec.model import DEFAULT_TESTS, Spec
+from selectreport.spec.model import DEFAULT_TESTS, MAIN_TESTS, Spec
 
 Schema = dict[str, Any]
 LABEL: Schema = {"type": ["string", "number", "boolean"]}

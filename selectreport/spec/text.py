@@ -4,15 +4,15 @@ import difflib
 import unicodedata
 from collections.abc import Iterable
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+import chardet
+
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 def encoding_of(sample: bytes) -> str | None:
     """None where the bytes are not text in any of the usual encodings."""
-    from charset_normalizer import from_bytes
-
-    match = from_bytes(sample, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
-    return match.encoding if match is not None else None
+    found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=ENCODINGS)
+    return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
 
 
 def fold(name: str) -> str:
