@@ -95,7 +95,9 @@ def analyze(
     runner.announce("Reading the data")
     loaded, dataset = load_inputs(spec, data)
     found = pipeline.run(loaded, dataset, runner)
-    results = Results.model_construct(**dict(found) | {"changes": old and compare(old, found)})
+    results = Results.model_construct(
+        None, **dict(found) | {"changes": old and compare(old, found)}
+    )
     report = loaded.spec.report
     results._formats, results._inputs = report.formats, (*loaded.files, *dataset.files)
     results._templates = Path(report.templates) if report.templates else None

@@ -45,7 +45,7 @@ def _weighted(log10_p: float, finding: Finding) -> float:
 
 
 def _strength(findings: Sequence[Finding], shares: Sequence[float | Floats], rows: int) -> Floats:
-    """Share present × the larger of what the main test and `shape` explain, plus the gaps' share."""
+    """Share present × the more that the main test or `shape` explains, plus the gaps' share."""
     values: float | Floats = 0.0
     gaps: float | Floats = 0.0
     for finding, share in zip(findings, shares, strict=True):

@@ -150,7 +150,7 @@ class TestResult(Record):
     statistic: float | None = None
     df: list[float] = []
     p_value: float | None = None
-    """Never 0: past the range of a float it stays at 2.2e-308 and `log10_p` goes on."""
+    """Never 0: past the range of a float it stays at 5e-324 and `log10_p` goes on."""
     log10_p: float | None = None
     p_method: PMethod | None = None
     permutations: int | None = None

@@ -9,8 +9,10 @@ import numpy as np
 from selectreport import probes
 from selectreport.column import Column, Ints
 from selectreport.data import Dataset
+from selectreport.errors import DataError
 from selectreport.evidence import Bench
 from selectreport.methods.dependence import Dependence
+from selectreport.methods.margin import LARGEST, usable
 from selectreport.methods.pair import Coded
 from selectreport.methods.running import Settings
 from selectreport.results import Decision
@@ -45,6 +47,11 @@ class Study:
     @cached_property
     def bench(self) -> Bench:
         spec, dataset = self.spec, self.dataset
+        if not usable(dataset.target.values).all():
+            raise DataError(
+                f"The target {dataset.target.name} has values beyond ±{LARGEST:g}, too large to "
+                "square. Rescale it, or list such values under `dataset.missing`."
+            )
         yates = bool(spec.tests.chi_square and spec.tests.chi_square.yates)
         dependence = Dependence.of(dataset.group, dataset.time)
         settings = Settings(spec.decision.alpha, spec.seed, yates, dependence)
@@ -77,5 +84,5 @@ class Study:
         idle -= {self.spec.decision.rank_by}
         tests = {n: getattr(self.spec.tests, n) for n in self.spec.tests.listed if n not in idle}
         values = {key: getattr(self.spec, key) for key in Spec.model_fields}
-        spec = Spec.model_construct(**values | {"tests": Tests(**tests)})
+        spec = Spec.model_construct(None, **values | {"tests": Tests(**tests)})
         return Study(spec, self.dataset.take(np.sort(rows)), self.runner)

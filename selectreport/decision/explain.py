@@ -95,7 +95,7 @@ def _not_significant(selection: Selection, feature: Evidence, target: str) -> st
             f"The evidence of {subject} {target} does not survive the correction for many "
             f"features ({p}); {_allowed(feature)}."
         )
-    return f"No evidence of {subject} {target} at the {number(alpha)} level ({p}); {_allowed(feature)}."
+    return f"No evidence of {subject} {target} at the {alpha:g} level ({p}); {_allowed(feature)}."
 
 
 def redundancy_text(selection: Selection, name: str) -> str | None:

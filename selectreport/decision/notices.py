@@ -95,8 +95,9 @@ def _nothing_found(selection: Selection, found: Policy, rows: int) -> str | None
     text += "." if found.correction == "none" else " after the correction."
     if found.detectable_strength:
         text += (
-            f" With {count(rows, 'row')}, a strength of about {number(found.detectable_strength, 2)}"
-            " would be found four times in five; weaker associations may exist and be missed."
+            f" With {count(rows, 'row')}, a strength of about "
+            f"{number(found.detectable_strength, 2)} would be found four times in five; weaker "
+            "associations may exist and be missed."
         )
     return text
 

@@ -43,7 +43,7 @@ def without_duplicates(
 
 
 def magnitude(test: TestResult | None) -> float:
-    """The size of a statistic. U and an odds ratio do not grow with the evidence, so z stands in."""
+    """A statistic's size. U and an odds ratio do not grow with the evidence, so z stands in."""
     if test is None or test.log10_p is None:
         return 0.0
     if test.statistic is None:

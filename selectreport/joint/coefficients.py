@@ -21,9 +21,10 @@ def coefficient_table(
     columns, size = layout.columns, len(layout.columns)
     law, df = ("normal", []) if fit.df is None else ("t", [fit.df])
     quantile = critical(law, 0.05, df)
-    per_unit = scale[1] / design.sds[columns]
-    intercept = -design.means[columns] * per_unit
-    intercept[0] = scale[1]
+    with np.errstate(over="ignore"):
+        per_unit = scale[1] / design.sds[columns]
+    intercept = -design.means[columns] / design.sds[columns]
+    intercept[0] = 1
     widening = [
         inflation.get(design.owners[column], max(inflation.values(), default=1))
         for column in columns
@@ -34,9 +35,11 @@ def coefficient_table(
         covariance = fit.covariance[k * size : (k + 1) * size, k * size : (k + 1) * size]
         variance = np.maximum(np.diag(covariance), 1e-300) * widening
         values, errors = beta * per_unit, np.sqrt(variance) * per_unit
-        values[0] = intercept @ beta + scale[0]
-        errors[0] = abs(intercept @ covariance @ intercept * widening[0]) ** 0.5
-        unbounded = fit.diverging[k] | ~np.isfinite(values + errors)
+        values[0] = intercept @ beta * scale[1] + scale[0]
+        errors[0] = abs(intercept @ covariance @ intercept * widening[0]) ** 0.5 * scale[1]
+        unbounded = (
+            fit.diverging[k] | ~np.isfinite(values + errors) | ((errors == 0) & (not fit.exact))
+        )
         unbounded[0] |= (errors[0] > 1e3 * (1 + abs(values[0])) and unbounded.any()) or (
             unbounded[1:].all() and size > 1
         )

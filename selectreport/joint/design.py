@@ -26,6 +26,8 @@ class Block:
     means: Floats
     sds: Floats
     pooled: bool = False
+    factor: bool = False
+    """Its levels are tested together, as F, even where there are only two."""
 
 
 def _numeric_terms(column: Column, present: np.ndarray) -> list[tuple[str, np.ndarray]]:
@@ -86,9 +88,9 @@ def block_of(column: Column, most_levels: int, *, gaps_only: bool = False) -> Bl
     sd = np.sqrt(np.einsum("ij,ij->i", matrix, matrix) / matrix.shape[1])[:, None]
     matrix /= sd
     labels = [label for label, _ in terms]
-    return Block(
-        column.name, labels, matrix, (anchor + shift * span).ravel(), (sd * span).ravel(), pooled
-    )
+    means, sds = (anchor + shift * span).ravel(), (sd * span).ravel()
+    factor = column.type in ("categorical", "ordinal") and not gaps_only
+    return Block(column.name, labels, matrix, means, sds, pooled, factor)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +111,7 @@ class Design:
     def __init__(self, blocks: Sequence[Block], n: int) -> None:
         self.matrix = np.concatenate([np.ones((1, n)), *(block.terms for block in blocks)])
         self.owners = ["", *(block.name for block in blocks for _ in block.labels)]
+        self.factors = {block.name for block in blocks if block.factor}
         self.labels = ["Intercept", *(label for block in blocks for label in block.labels)]
         self.means = np.concatenate([[0.0], *(block.means for block in blocks)])
         self.sds = np.concatenate([[1.0], *(block.sds for block in blocks)])

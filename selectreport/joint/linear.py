@@ -89,7 +89,9 @@ class LinearFit:
                 met=not self.unequal_variance,
             ),
             Condition(
-                requirement="Residuals are roughly normal: skewness within ±1, excess kurtosis at most 2",
+                requirement=(
+                    "Residuals are roughly normal: skewness within ±1, excess kurtosis at most 2"
+                ),
                 figure=f"skewness {skewness:z.2f} and excess kurtosis {kurtosis:z.2f}",
                 met=abs(skewness) <= 1 and kurtosis <= 2,
             ),

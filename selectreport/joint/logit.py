@@ -54,7 +54,7 @@ def _solve(terms: Floats, outcomes: Floats, beta: Floats, tolerance: float) -> _
     for _ in range(MOST_STEPS):
         residuals, information = outcomes - fitted, _information(terms, fitted)
         score = (residuals @ terms.T).ravel()
-        step = np.linalg.solve(information, score).reshape(beta.shape)
+        step: np.ndarray = np.linalg.solve(information, score).reshape(beta.shape)
         if abs(score @ step.ravel()) < tolerance:
             break
         for halving in range(30):
@@ -84,7 +84,7 @@ class LogitFit:
         start[:, 0] = np.log(counts[1:] / counts[0])
         found = _solve(terms, self._outcomes, start, self._tolerance)
         self.residuals, self.deviance = found.residuals, found.deviance
-        self.covariance = np.linalg.inv(found.information)
+        self.covariance: np.ndarray = np.linalg.inv(found.information)
         self.r_squared = 1 - found.deviance / (
             -2 * float(special.xlogy(counts, counts / self.n).sum())
         )
@@ -117,7 +117,10 @@ class LogitFit:
         separated = int(self.diverging[:, 1:].sum())
         return [
             Condition(
-                requirement=f"At least {EVENTS_PER_TERM} rows outside the largest class for each coefficient",
+                requirement=(
+                    f"At least {EVENTS_PER_TERM} rows outside the largest class "
+                    "for each coefficient"
+                ),
                 figure=f"{number(ratio)} for each",
                 met=ratio >= EVENTS_PER_TERM,
             ),

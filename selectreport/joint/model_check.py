@@ -47,7 +47,7 @@ def _as_input(column: Column, gaps_only: bool) -> tuple[Floats, bool]:
 class _Learner:
     def __init__(self, target: Column, seed: int) -> None:
         self.numeric = target.type == "numeric"
-        self.y = target.values if self.numeric else target.values.astype(np.intp)
+        self.y: np.ndarray = target.values if self.numeric else target.values.astype(np.intp)
         self.classes, self.seed = len(target.levels), seed
 
     def fit(
@@ -149,7 +149,7 @@ def _reliance(
         # Each fold's model has learnt from the other folds' rows, which can double the variance.
         return float(sums.sum()), max(float(2 * spread) ** 0.5, 1e-12)
 
-    found = {}
+    found: dict[str, tuple[float, float]] = {}
     for start in range(0, len(suspects), BATCH):
         batch = suspects[start : start + BATCH]
         value, error = measure(batch) if len(suspects) > BATCH else (1.0, 0.0)
@@ -172,7 +172,8 @@ def _reliance(
 
 
 def _conclusion(metric: str, difference: Estimate) -> str:
-    figures = f"{metric} {difference.value:+z.3f}, 95% CI {difference.low:+z.3f} to {difference.high:+z.3f}"
+    interval = f"{difference.low:+z.3f} to {difference.high:+z.3f}"
+    figures = f"{metric} {difference.value:+z.3f}, 95% CI {interval}"
     if difference.high < 0:
         return f"The selected features do worse on held-out rows than all features ({figures})."
     if difference.low > 0:
@@ -200,7 +201,7 @@ def check_model(
         if len(fold.train) >= FEWEST_ROWS and len(np.unique(learner.y[fold.held])) > 1
     ]
     if not folds or not columns:
-        why = "The model check could not run: it needs features, and folds with enough rows of each outcome."
+        why = "It could not run: it needs features, and folds with enough rows of each outcome."
         return ModelCheck(metric=learner.metric, n=0, folds=0, scheme=scheme, conclusion=why)
     names = [column.name for column in columns]
     inputs, kinds = zip(

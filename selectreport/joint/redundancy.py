@@ -132,7 +132,9 @@ def _twins(features: Sequence[_Feature], passing: Collection[str], threshold: fl
         floor = np.where(rough | rough[i], 0.7 * threshold, threshold - 1e-4)
         near = np.flatnonzero(originals & (screen[i] >= floor))
         near = near[np.argsort(-screen[i, near].round(4), kind="stable")[:CANDIDATES]]
-        found = [(round(_likeness(features[j], features[i]).directed, 12), -j) for j in near]
+        found = [
+            (round(_likeness(features[j], features[i]).directed, 12), -j) for j in near.tolist()
+        ]
         similarity, j = max(found, default=(-1.0, 0))
         if similarity >= threshold:
             twins.append(
@@ -163,7 +165,7 @@ def find_redundancy(
     passing: Collection[str],
     threshold: float,
 ) -> Redundancy:
-    """`columns` come in rank order, their rows shuffled. A twin of a `passing` feature passes too."""
+    """`columns` come in rank order, their rows shuffled. `passing` ones have precedence."""
     if len(columns) < 2:
         return Redundancy(
             threshold=threshold,
@@ -187,7 +189,8 @@ def find_redundancy(
         matrix[i, j] = matrix[j, i] = _likeness(shown[i], shown[j]).symmetric
     if len(columns) > len(names):
         notes.append(
-            f"All {len(columns):,} features were compared; the map shows {len(names)}: twins first, then by rank."
+            f"All {len(columns):,} features were compared; the map shows {len(names)}: "
+            "twins first, then by rank."
         )
     if n > MAP_ROWS:
         notes.append(f"The map is drawn from a seeded sample of {MAP_ROWS:,} rows.")

@@ -134,6 +134,8 @@ class _Model:
         tests = {}
         for name, span in layout.spans.items():
             reading, inflation = fit.test(span), inflations.get(name, 1.0)
+            if reading.law == "t" and name in design.factors:
+                reading = Reading("f", "F", reading.observed**2, [1, *reading.df])
             p = PValue(
                 _shrunk(reading, inflation), "large_sample" if inflation == 1 else "approximate"
             )
@@ -215,7 +217,7 @@ def _stepwise(
     model: _Model, design: Design, layout: Layout, tests: dict[str, _Test]
 ) -> tuple[dict[str, float], list[Step]]:
     """Removes the least significant feature and refits, until all that remain pass."""
-    request, names, steps = model.request, list(layout.spans), []
+    request, names, steps = model.request, list(layout.spans), list[Step]()
     log10_p: dict[str, float] = {}
     while True:
         log10_p |= {name: test.counted for name, test in tests.items()}
@@ -241,7 +243,7 @@ def _result(name: str, test: _Test, vif: float, model: _Model) -> TestResult:
     entry, reading = TECHNIQUES["regression"], test.reading
     note = None
     if test.counted > test.p.log10:
-        note = f"Residual variance is unequal, so the larger HC3 p-value counts: {p_text(test.counted)}."
+        note = f"Residual variance is unequal, so the larger HC3 p counts: {p_text(test.counted)}."
     return TestResult(
         test=entry.id,
         name=entry.name,
@@ -278,7 +280,8 @@ def _notes(blocks: Sequence[Block], tests: dict[str, _Test], layout: Layout) -> 
         notes.append(f"Terms that repeat a stronger feature's are left out of {series(partial)}.")
     if any(test.reading.symbol.startswith("Wald") for test in tests.values()):
         notes.append(
-            "The fit is large, so it uses Wald tests where they are safe and likelihood ratios elsewhere."
+            "The fit is large, so it uses Wald tests where they are safe "
+            "and likelihood ratios elsewhere."
         )
     if any(test.design_effect > 1 for test in tests.values()):
         notes.append("Standard errors and p-values allow for the dependence between rows.")

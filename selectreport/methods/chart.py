@@ -128,5 +128,10 @@ def chart(bins: Bins, design_effect: float, woe: Floats | None = None) -> Chart:
         )
         for i, (label, triples) in enumerate(zip(bins.labels, estimates.tolist(), strict=True))
     ]
-    measure = "mean" if target.ordered else "rate"
-    return Chart(measure=measure, series=series, overall=overall, ordered=bins.ordered, bins=rows)
+    return Chart(
+        measure="mean" if target.ordered else "rate",
+        series=series,
+        overall=overall,
+        ordered=bins.ordered,
+        bins=rows,
+    )

@@ -31,7 +31,8 @@ def _near_normal(margin: Margin) -> Condition:
             f"excess kurtosis at most {KURTOSIS}"
         ),
         figure=(
-            f"skewness {side.skewness:z.2f} and excess kurtosis {side.kurtosis:z.2f} in {margin.name}"
+            f"skewness {side.skewness:z.2f} and excess kurtosis "
+            f"{side.kurtosis:z.2f} in {margin.name}"
         ),
         met=not (skewed or heavy),
     )
@@ -61,7 +62,7 @@ def for_table(overlap: Overlap) -> list[Condition]:
     smallest, thin = float(expected.min()), float(np.mean(expected < EXPECTED - 1e-9))
     figure = f"a smallest expected count of {number(smallest)}"
     cochran = Condition(
-        requirement=f"Expected counts: none under 1, at most {percent(THIN_SHARE)} under {EXPECTED}",
+        requirement=f"Expected counts: none under 1, at most {THIN_SHARE:.0%} under {EXPECTED}",
         figure=f"{figure}, with {percent(thin)} of cells under {EXPECTED}" if thin else figure,
         met=smallest >= 1 and thin <= THIN_SHARE,
     )

@@ -57,7 +57,10 @@ def fisher_exact(case: Case) -> Measurement:
         min(Z95 * math.sqrt((1 / a + 1 / b + 1 / c + 1 / d) * case.design_effect), 300)
     )
     x, y = overlap.pair.x, overlap.pair.y
-    note = f"The odds of {y.name} = {y.label(1)} where {x.name} is {x.label(1)}, over those where it is {x.label(0)}."
+    note = (
+        f"The odds of {y.name} = {y.label(1)} where {x.name} is {x.label(1)}, "
+        f"over those where it is {x.label(0)}."
+    )
     if not table.all():
         note += " A cell is empty, so the effect size adds 0.5 to each cell."
     odds = effect(

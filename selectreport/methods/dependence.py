@@ -1,8 +1,8 @@
 """Design effects for rows that share a group or follow each other in time.
 
 Under independence of two columns, the variance of their sum of products grows by
-1 + Σ (pairs of rows at lag k) × ρx(k) × ρy(k) / n, where a group is one lag of its own. Each ρ comes
-from one column alone.
+1 + Σ (pairs of rows at lag k) × ρx(k) × ρy(k) / n, where a group is one lag of its own. Each ρ
+comes from one column alone.
 """
 
 import math
@@ -82,7 +82,7 @@ class Memory(NamedTuple):
     def of(cls, units: Ints, series: list[Floats], lags: int) -> "Memory":
         pairs = np.rint(_lagged(np.bincount(units).astype(float), lags))
         pairs[0] -= len(units)
-        sums = np.array([np.bincount(units, values) for values in series])
+        sums = np.array([np.bincount(units, values) for values in series], float)
         products = np.array([_lagged(row, lags) for row in sums])
         products[:, 0] -= len(units)
         return cls(sums, np.where(pairs > 0, products / np.maximum(pairs, 1), 0), pairs)

@@ -62,7 +62,7 @@ def all_tables(rows: Ints, columns: Ints, most_cells: float) -> Ints | None:
         steps.append((None, need))
     tables = np.empty((cells, len(left)), np.int32)
     tables[len(steps) :] = left.T
-    ancestor = np.arange(len(left))
+    ancestor: Ints = np.arange(len(left))
     for cell, (parents, values) in reversed(list(enumerate(steps))):
         tables[cell] = values[ancestor]
         ancestor = ancestor if parents is None else parents[ancestor]

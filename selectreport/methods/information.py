@@ -75,7 +75,7 @@ def mutual_information(
         p, note = by_law(reading), "The p-value is the G-test's on the table of levels or bins."
     else:
         p = permutation_p(overlap, rng) if decides else approximate_p(overlap)
-        note = "Counts are thin, so the p-value is the chi-square's, over shufflings of the same table."
+        note = "Counts are thin, so the p-value is the table's chi-square's, over shufflings."
     chance = chance_level(binned.x.counts, binned.y.counts)
     if neighbors and (pair.x.quantity or pair.y.quantity):
         (value, used), chance = _by_neighbours(pair, neighbors, rng()), 0.0

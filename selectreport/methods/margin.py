@@ -182,7 +182,7 @@ def encode(column: Column, rows: Ints | None = None) -> tuple[Margin, Ints, Ints
         return margin, np.zeros(0, np.int8), rows
     if not margin.quantity or _whole_and_narrow(values):
         low = values.min() if margin.quantity else 0
-        codes = (values - low).astype(np.int32)
+        codes: Ints = (values - low).astype(np.int32)
         margin, codes = _spread_over(margin, low, int(codes.max()) + 1).recount(codes)
         return margin, codes.astype(_code_type(len(margin)), copy=False), rows
     order = np.argsort(values)

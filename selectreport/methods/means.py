@@ -57,7 +57,8 @@ def _two_means(case: Case, *, pooled: bool) -> Measurement:
     half = quantile * math.sqrt(variance * case.design_effect)
     note = (
         f"The mean where {x.name} is {x.label(0)} minus that where it is {x.label(1)}: "
-        f"{number(gap * unit)} (95% CI {number((gap - half) * unit)} to {number((gap + half) * unit)})."
+        f"{number(gap * unit)} (95% CI {number((gap - half) * unit)} to "
+        f"{number((gap + half) * unit)})."
     )
     conditions = _equal_spread(overlap) if pooled else []
     return Measurement(
@@ -104,8 +105,8 @@ def welch_anova(case: Case) -> Measurement:
     if not overlap.squares.all():
         groups = overlap.pair.x
         note = (
-            f"Welch's test is undefined: {overlap.pair.y.name} does not vary where {groups.name} is "
-            f"{groups.label(overlap.squares.argmin())}. Use kruskal or anova."
+            f"Welch's test is undefined: {overlap.pair.y.name} does not vary where "
+            f"{groups.name} is {groups.label(overlap.squares.argmin())}. Use kruskal or anova."
         )
         return Measurement("F", None, _eta_squared(case), undefined=True, note=note)
     weight = counts * (counts - 1.0) / overlap.squares

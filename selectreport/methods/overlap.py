@@ -124,7 +124,7 @@ class Overlap:
 
 
 def basis(side: Side) -> tuple[np.ndarray, Floats, int]:
-    """For each distinct value, the column that it adds to and what it adds; and how many columns."""
+    """The column that each distinct value adds to, what it adds, and how many columns."""
     size = len(side.counts)
     if side.scores is None:
         return np.arange(size), np.ones(size), size

@@ -104,7 +104,8 @@ def run(choice: Choice, feature: str, target: str, settings: Settings, weight: f
         if inflation.factor > 1:
             notes.append(f"If rows were independent, p would be {p_text(p.log10)}.")
     pair, counted = overlap.pair, overlap.b.scores is None
-    table = pair if counted else pair.swapped if choice.method.id == "trend" else None
+    trend = choice.method.id == "trend" and not pair.y.quantity
+    table = pair if counted else pair.swapped if trend else None
     result = TestResult(
         test=role.id,
         name=role.name if main else f"{role.name} ({choice.method.name})",
@@ -118,7 +119,9 @@ def run(choice: Choice, feature: str, target: str, settings: Settings, weight: f
         effect=found.effect,
         weight=weight,
         design_effect=inflation.factor if settings.dependence else None,
-        contingency=table and contingency(table if table.x.name == feature else table.swapped),
+        contingency=contingency(table if table.x.name == feature else table.swapped)
+        if table
+        else None,
         anova=found.anova,
         comparison=comparison(overlap) if main and not table and overlap.a.scores is None else None,
         **(role.hypotheses(pair.x.name, pair.y.name) if main else role.hypotheses(feature, target)),

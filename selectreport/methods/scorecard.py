@@ -27,7 +27,7 @@ def information_value(bins: Bins, threshold: float) -> tuple[TestResult, Floats]
     """The result, and each bin's weight of evidence."""
     positive = positive_class(bins.target)
     table = bins.table[:, [1 - positive, positive]]
-    lacking = ~table.all(axis=1)
+    lacking = table.min(axis=1) == 0
     totals = table.sum(axis=0)
     shares = (table + SMOOTHING * lacking[:, None]) / totals
     woe = np.log(shares[:, 0] / shares[:, 1])
@@ -36,8 +36,8 @@ def information_value(bins: Bins, threshold: float) -> tuple[TestResult, Floats]
     note = None
     if lacking.any():
         note = (
-            f"In {count(int(lacking.sum()), 'bin')} without one of the classes, {SMOOTHING} is added "
-            "to both counts for the weight of evidence. The counts shown are the true ones."
+            f"In {count(int(lacking.sum()), 'bin')} without one of the classes, {SMOOTHING} is "
+            "added to both counts for the weight of evidence. The counts shown are the true ones."
         )
     result = TestResult(
         test="information_value",

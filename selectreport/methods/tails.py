@@ -4,7 +4,6 @@ These call scipy.special, the code beneath scipy.stats, which starts several tim
 """
 
 import math
-import sys
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,7 +19,7 @@ _STEPS = np.arange(5000.0)
 
 def p_from(log10_p: float) -> float:
     """The p-value as a float that is never 0."""
-    return max(10.0**log10_p, sys.float_info.min)
+    return max(10.0**log10_p, math.ulp(0.0))
 
 
 def _series(ratios: Floats) -> float:
