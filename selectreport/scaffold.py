@@ -16,7 +16,7 @@ from selectreport.data import Dataset, load_dataset
 from selectreport.data.infer import type_column
 from selectreport.data.streams import COMPRESSED_SUFFIXES
 from selectreport.errors import DataError, SetupError, SpecError
-from selectreport.spec import InvalidSpec, load_spec
+from selectreport.spec import load_spec
 from selectreport.spec.model import DEFAULT_TESTS
 from selectreport.spec.text import fold
 
@@ -65,8 +65,6 @@ def write_spec(data: Path, target: str, out: Path | None = None) -> Path:
         raise taken
     try:
         dataset = load_dataset(load_spec({"dataset": str(data), "target": target}))
-    except InvalidSpec:
-        raise
     except DataError as error:
         if "`dataset." not in str(error):
             raise
@@ -135,10 +133,9 @@ def _spec_text(dataset: Dataset, path: str) -> str:
         kinds = Counter(entry.type for entry in entries).most_common()
         counts = wording.series([f"{number:,} {kind}" for kind, number in kinds])
         lines.append(f"# {len(entries):,} features: {counts}.")
-        lines.append(
-            f"# Listed: {len(listed):,} of the {len(doubtful):,} in doubt. "
-            'A pattern such as "x_*" types many at once.'
-        )
+        if doubtful:
+            lines.append(f"# Listed: {len(listed):,} of the {len(doubtful):,} in doubt.")
+        lines.append('# A pattern such as "x_*" types many at once.')
     lines.append("features:  # numeric, binary, categorical, ordinal, datetime, infer or ignore")
     lines += _aligned([_line(entry.name, entry) for entry in listed])
     lines.append("other_features: infer  # or ignore, to test only the columns above")

@@ -95,7 +95,7 @@ def _microseconds(texts: Sequence[str], formats: Sequence[str]) -> Floats:
     """Since 1970, by the first format that fits. `strptime` is quick on one format at a time."""
     result = np.full(len(texts), np.nan)
     for date_format in formats:
-        for index in np.flatnonzero(np.isnan(result)):
+        for index in np.flatnonzero(np.isnan(result)).tolist():
             try:
                 moment = datetime.strptime(texts[index], date_format)
             except ValueError:

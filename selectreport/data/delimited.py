@@ -61,12 +61,12 @@ class Head:
         return usual if padded else len(header)
 
     @property
-    def score(self) -> tuple[int, bool, int]:
+    def score(self) -> tuple[int, bool, bool, int]:
         width, body = self.width, self.body
         regular = width > 1 and sum(len(row) == width for row in body) >= len(body) / 2
         if self.separator == " " and not (regular and self.hits):
-            return -1, False, 0
-        return self.hits * (width > 1), regular, width
+            return -1, False, False, 0
+        return self.hits * (width > 1), regular, self.separator != " ", width
 
 
 def read_delimited(path: Path, source: str, spec: Spec, *, spill: bool = False) -> Table:

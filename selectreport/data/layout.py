@@ -173,7 +173,11 @@ def _footer(table: Table, skipped: Ints, empty: Ints, spec: Spec) -> Ints:
         end += 1
     if end < len(tail):
         table.notes.append(f"Skipped {wording.count(len(tail) - end, 'line')} of notes at the end.")
-    _refuse_subtotals(table, lines[end - 1], int(tail[end - 1]), spec)
+    if label := _total_label(lines[end - 1]):
+        name = table.names[lines[end - 1].index(label)]
+        if fold(name) in map(fold, spec.dataset.where):  # Then the spec says which rows count.
+            return tail[end:]
+        _refuse_subtotals(table, name, int(tail[end - 1]))
     labelled = end
     while labelled > 1 and _total_label(lines[labelled - 1]):
         labelled -= 1
@@ -194,12 +198,8 @@ def _total_label(line: Row) -> str | None:
     return next((cell for cell in line if cell and TOTAL.fullmatch(cell)), None)
 
 
-def _refuse_subtotals(table: Table, line: Row, row: int, spec: Spec) -> None:
+def _refuse_subtotals(table: Table, name: str, row: int) -> None:
     """Above a last line that is a total, subtotals would pass for observations."""
-    label = _total_label(line)
-    name = table.names[line.index(label)] if label else None
-    if name is None or fold(name) in map(fold, spec.dataset.where):
-        return
     cells = tidied(as_text(table.read(name).slice(0, row)))
     if (found := np.flatnonzero(matches(cells, SUBTOTAL))).size:
         raise DataError(

@@ -24,7 +24,7 @@ def read_workbook(path: Path, source: str, spec: Spec) -> Table:
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        name, sheet = _choose_sheet(book, source, spec)
+        name, sheet = _choose_sheet(book, source, spec, merged=path.suffix.lower() != ".ods")
         rows = sheet.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise DataError(
@@ -73,16 +73,18 @@ def _head(rows: list[list[Any]]) -> list[list[str]]:
     return [[cell_text(cell) for cell in row] for row in rows[:HEAD_ROWS]]
 
 
-def _choose_sheet(book: CalamineWorkbook, source: str, spec: Spec) -> tuple[str, Any]:
+def _choose_sheet(
+    book: CalamineWorkbook, source: str, spec: Spec, *, merged: bool
+) -> tuple[str, Any]:
     wanted = spec.dataset.sheet
     if wanted is not None:
         name = next((name for name in book.sheet_names if fold(name) == fold(wanted)), None)
         if name is None:
             hint = suggest(wanted, book.sheet_names)
             raise DataError(f"{source} has no sheet {quote(wanted)}. {hint}")
-        return name, book.get_sheet_by_name(name)
+        return name, book.get_sheet_by_name(name, load_merged_cells=merged)
     sheets = {
-        about.name: book.get_sheet_by_name(about.name)
+        about.name: book.get_sheet_by_name(about.name, load_merged_cells=merged)
         for about in book.sheets_metadata
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
     }

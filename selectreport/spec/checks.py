@@ -85,7 +85,9 @@ def field_problems(error: ValidationError) -> Iterator[Problem]:
             expected = EXPECTED.get(kind.split("_")[0], bound)
             if kind == "model_type":
                 expected = _forms(path)
-            plain = isinstance(given, str | int | float) and len(path) > 1 and path[-1] != "url"
+            plain = (
+                isinstance(given, str | int | float) and len(path) > 1 and "://" not in str(given)
+            )
             found = f", not {quote(str(given))}" if plain else ""
             yield path, f"`{name}` must be {expected}{found}."
 

@@ -100,7 +100,7 @@ def _check_nesting(text: str, name: str) -> None:
     for count, event in enumerate(yaml.parse(text, Loader)):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
-        _check_size(depth, count, (name, event.start_mark.line + 1))
+        _check_size(depth, count, (name, event.start_mark.line + 1 if event.start_mark else 1))
 
 
 def _check_size(depth: int, values: int, place: Place) -> None:

@@ -77,7 +77,7 @@ class Section(BaseModel):
 class DatasetSpec(Section):
     path: Label | None = None
     """A file, a glob or a folder, relative to the YAML file that names it."""
-    url: str | None = Field(None, repr=False)
+    url: str | None = Field(default=None, repr=False)
     """A SQLAlchemy URL, in place of `path`. `${NAME}` is taken from the environment."""
     query: str | None = None
     """The SQL query to run at `url`."""
@@ -132,7 +132,7 @@ class NoOptions(Section):
 
 
 class VarianceOptions(Section):
-    threshold: float | None = Field(None, ge=0)
+    threshold: float | None = Field(default=None, ge=0)
     """Drop a numeric or binary feature whose sample variance is at most this."""
     max_share: Share | None = None
     """Drop a feature whose most common value holds more than this share of its values."""
@@ -146,14 +146,14 @@ class ChiSquareOptions(Section):
 class InformationOptions(Section):
     method: Literal["binned", "knn"] = "binned"
     """Count the table of bins, or use scikit-learn's nearest-neighbour estimate."""
-    neighbors: int = Field(3, ge=1, le=100)
+    neighbors: int = Field(default=3, ge=1, le=100)
     """Neighbours for `knn`."""
 
 
 class RegressionOptions(Section):
     missing: Literal["fill", "drop"] = "fill"
     """`fill` keeps every row, with a term for each feature's gaps; `drop` uses complete rows."""
-    max_rows: int | None = Field(None, ge=10)
+    max_rows: int | None = Field(default=None, ge=10)
     """Fit on a seeded sample of this size. Default: every row if it decides, else 20,000."""
 
 
@@ -163,12 +163,12 @@ class RedundancyOptions(Section):
 
 
 class ProbeOptions(Section):
-    count: int = Field(5, ge=0, le=1000)
+    count: int = Field(default=5, ge=0, le=1000)
     """How many random columns to test."""
 
 
 class InformationValueOptions(Section):
-    threshold: float = Field(0.02, ge=0)
+    threshold: float = Field(default=0.02, ge=0)
     """The information value from which a feature passes."""
 
 
@@ -257,7 +257,7 @@ DEFAULT_TESTS = [
 
 
 class DecisionSpec(Section):
-    alpha: float = Field(0.05, gt=0, lt=1)
+    alpha: float = Field(default=0.05, gt=0, lt=1)
     """The significance level, applied to corrected p-values."""
     correction: Correction = "bh"
     """The correction for testing many features."""
@@ -312,7 +312,7 @@ class Spec(Section):
     """How evidence becomes keep or drop."""
     report: ReportSpec = ReportSpec()
     """What is written, and how it looks."""
-    seed: int = Field(0, ge=0, lt=2**63)
+    seed: int = Field(default=0, ge=0, lt=2**63)
     """Seeds every permutation, sample and probe."""
 
     @cached_property

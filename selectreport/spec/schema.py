@@ -60,10 +60,10 @@ def spec_schema() -> Schema:
         for name in names:
             _retype(section[name], CELL)
     for section in (target, feature):
-        _retype(section["levels"], _array(CELL), NULL)
+        _retype(section["levels"], _array(CELL))
     _retype(dataset["missing"], _array(CELL), CELL)
     dataset["where"]["additionalProperties"] = {"anyOf": [_array(CELL), CELL]}
-    _retype(feature["test"], {"enum": list(MAIN_TESTS)}, NULL)
+    _retype(feature["test"], {"enum": list(MAIN_TESTS)})
     for field in (decision["by"], decision["fail_on"], report["formats"]):
         _retype(field, *_forms(field), _forms(field)[0]["items"])
     for field in (decision["min_strength"], decision["top_k"]):
@@ -73,16 +73,21 @@ def spec_schema() -> Schema:
     _retype(top["target"], LABEL, *_forms(top["target"]))
     entry = {"anyOf": [{"enum": feature["type"]["enum"]}, {"$ref": "#/$defs/FeatureSpec"}, NULL]}
     mapping = {"type": "object", "additionalProperties": entry}
-    _retype(top["features"], mapping, _array({"anyOf": [LABEL, mapping]}), NULL)
+    _retype(top["features"], mapping, _array({"anyOf": [LABEL, mapping]}), {"type": "string"})
     named = [{"const": name, "description": test["description"]} for name, test in tests.items()]
     with_options = {"$ref": "#/$defs/Tests"}
-    _retype(top["tests"], _array({"anyOf": [*named, with_options]}), with_options)
+    _retype(top["tests"], _array({"anyOf": [*named, with_options]}), with_options, *named)
     top["tests"]["default"] = list(DEFAULT_TESTS)
     extends = {
         "description": "A spec, or several, to start from. Mappings merge and this file wins.",
         "anyOf": [{"type": "string"}, _array({"type": "string"})],
     }
     schema["properties"] = {"extends": extends, **top}
+    # Any key may stand without a value, and then takes its default.
+    for section in (schema, *sections.values()):
+        for field in section["properties"].values():
+            if NULL not in (forms := _forms(field)):
+                _retype(field, *forms, NULL)
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "selectreport spec",

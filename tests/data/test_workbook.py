@@ -1,0 +1,71 @@
+"""Workbooks as people lay them out."""
+
+import pytest
+
+from selectreport import DataError
+from tests.data.reading import contents, load, plain, saved, workbook
+
+ROWS = [["g", "x", "y"], ["a", 1.5, 0], ["a", 2, 1], ["b", 4, 0], ["b", 8, 1]]
+TABLE = {
+    "g": ("binary", ["a", "a", "b", "b"]),
+    "x": ("numeric", [1.5, 2, 4, 8]),
+    "y": ("binary", ["0", "1", "0", "1"]),
+}
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "book.xlsx"
+
+
+def test_titles_margins_totals_and_notes_are_skipped(path):
+    rows = [["Loans"], [], *ROWS, ["Total", 15.5, 2], [], ["Source: the loan book"]]
+    dataset = load(workbook(path, data=[[None, *row] for row in rows]))
+    assert contents(dataset) == TABLE
+    assert "Skipped the totals in row 8 of book.xlsx." in dataset.notes
+
+
+def test_the_sheet_with_the_target_is_read(path):
+    dataset = load(workbook(path, about=[["Read me"], ["Loans of 2024"]], data=ROWS))
+    assert contents(dataset) == TABLE
+    assert dataset.notes == ("Read the sheet 'data'.",)
+
+
+def test_two_possible_sheets_need_the_setting(path):
+    workbook(path, old=ROWS[:4], new=ROWS)
+    with pytest.raises(DataError, match=r"'old' and 'new'. Set `dataset.sheet`"):
+        load(path)
+    with pytest.raises(DataError, match="Did you mean 'new'"):
+        load(path, sheet="neww")
+    assert contents(load(path, sheet="New")) == TABLE
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(path):
+    assert contents(load(workbook(path, merged=["A2:A3", "A4:A5"], data=ROWS))) == TABLE
+
+
+@pytest.mark.parametrize(
+    ("typed", "value", "settings"),
+    [
+        ("2,5", 2.5, {}),
+        ("2.5", 2.5, {}),
+        ("n/a", None, {"decimal": ","}),
+        ("#DIV/0!", None, {}),
+    ],
+)
+def test_stored_numbers_keep_their_value_beside_text(path, typed, value, settings):
+    workbook(path, data=[["x", "y"], [1.234, 0], [typed, 1], [7.125, 0], [3, 1]])
+    assert plain(load(path, **settings).column("x")) == [1.234, value, 7.125, 3]
+
+
+def test_formulas_without_stored_values_are_pointed_out(path):
+    dataset = load(workbook(path, data=[["f", "x", "y"], ["=B2*2", 1, 0], ["=B3*2", 2, 1]]))
+    assert "No values are stored in 'f'. If there are formulas" in dataset.notes[0]
+
+
+def test_faulty_workbooks(path):
+    with pytest.raises(DataError, match="no visible sheet with rows of data"):
+        load(workbook(path, data=ROWS[:1]))
+    cut = workbook(path, data=ROWS).read_bytes()[:-100]
+    with pytest.raises(DataError, match="cannot be read as a workbook"):
+        load(saved(path.parent, cut, path.name))
