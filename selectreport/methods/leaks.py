@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from selectreport.methods.bins import MOST_LEVELS
 from selectreport.methods.overlap import Overlap
 from selectreport.methods.pair import Pair
 
@@ -35,7 +36,9 @@ def is_copy(pair: Pair) -> bool:
     image = _one_to_one(pair)
     if image is None:
         return False
-    if 2 * len(pair.x) <= pair.n:
+    # Two measurements that are each constant within a customer or a site pair off by themselves.
+    labels = not pair.y.quantity or (not pair.x.quantity and len(pair.y) <= MOST_LEVELS)
+    if labels and 2 * len(pair.x) <= pair.n:
         return True
     if not (pair.x.ordered and pair.y.ordered and _steady(image)):
         return False

@@ -1,0 +1,84 @@
+"""Given the others. statsmodels is the reference."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+from pytest import approx
+
+from tests.running import analyze, evidence, feature
+
+DECIDES = {"by": ["regression"]}
+
+
+@pytest.fixture(scope="module")
+def frame():
+    rng = np.random.default_rng(0)
+    made = pd.DataFrame({"a": rng.normal(size=500), "b": rng.normal(50, 9, 500)})
+    made["g"] = rng.choice(list("pqr"), 500, p=[0.5, 0.3, 0.2])
+    return made.assign(z=made.a + (made.g == "q") + rng.logistic(size=500))
+
+
+@pytest.mark.parametrize(("cuts", "model"), [([0], smf.logit), ([0.6, 2], smf.mnlogit)])
+def test_logistic_and_multinomial_fits(frame, cuts, model):
+    data = frame.assign(y=np.digitize(frame.z, cuts)).drop(columns="z")
+    results = analyze(data)
+    full, without = (model(f"y ~ {terms}", data).fit(disp=0) for terms in ("a + b + g", "a + b"))
+    found = evidence(results, "g", "regression")
+    assert (found.statistic, found.df) == (approx(2 * (full.llf - without.llf)), [2 * len(cuts)])
+    terms = [term for term in results.regression.terms if term.feature == "b"]
+    assert [t.coefficient for t in terms] == approx(np.ravel(full.params.loc["b"]), rel=1e-6)
+    assert [t.standard_error for t in terms] == approx(np.ravel(full.bse.loc["b"]), rel=1e-6)
+
+
+def test_children_matters_alone_and_not_given_the_rest():
+    fair = sm.datasets.fair.load_pandas().data
+    fair = fair.assign(y=fair.pop("affairs") > 0)
+    results = analyze(fair, features={"*": "categorical"})
+    assert evidence(results, "children").p_value == approx(9e-51, rel=0.1, abs=0)
+    assert evidence(results, "children", "regression").p_value == approx(0.23, abs=0.005)
+
+
+def test_collinear_twins_never_both_leave(frame):
+    twin = frame.a + np.random.default_rng(1).normal(0, 0.01, 500)
+    results = analyze(frame.assign(twin=twin), "z", decision=DECIDES)
+    assert min(evidence(results, name, "regression").p_value for name in ("a", "twin")) > 0.05
+    assert len({"a", "twin"} & {*results.selected}) == 1
+    assert results.regression.steps[0].feature in ("a", "twin")
+
+
+def test_under_unequal_variance_the_robust_p_value_counts():
+    rng = np.random.default_rng(0)
+    x = rng.lognormal(size=300)
+    data = pd.DataFrame({"x": x, "y": x * rng.normal(size=300)})
+    fits = [smf.ols("y ~ x", data).fit(cov_type=c, use_t=True) for c in ("nonrobust", "HC3")]
+    assert fits[0].pvalues["x"] < 0.05 < fits[1].pvalues["x"]
+    assert feature(analyze(data, decision=DECIDES)).p_value == approx(fits[1].pvalues["x"])
+
+
+def test_a_suppressor_is_flagged_useful_jointly():
+    y, error, noise = np.random.default_rng(0).normal(size=(3, 500))
+    results = analyze({"reading": y + error + noise / 3, "x": error, "y": y})
+    assert (feature(results).decision, feature(results).flags) == ("drop", ["useful_jointly"])
+
+
+def test_gaps_lose_no_row_unless_asked(frame):
+    data = frame.assign(b=frame.b.mask(frame.index < 40))
+    assert analyze(data, "z").regression.n == 500
+    assert analyze(data, "z", tests=[{"regression": {"missing": "drop"}}]).regression.n == 460
+
+
+def test_a_separating_feature_does_not_hide_the_others(frame):
+    data = frame.assign(y=frame.z > 0, z=(frame.z > 0) + frame.b / 1000)
+    results = analyze(data)
+    assert evidence(results, "a", "regression").p_value < 1e-6
+    assert evidence(results, "z", "regression").p_value < 1e-6
+
+
+def test_hundreds_of_levels_are_pooled(frame):
+    levels = np.random.default_rng(0).integers(200, size=500)
+    results = analyze(
+        frame.assign(x=levels), "z", features={"x": "categorical", "a": "numeric"}, decision=DECIDES
+    )
+    assert results.selected == ["a"] and "pooled in x" in results.regression.notes[0]

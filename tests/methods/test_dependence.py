@@ -1,0 +1,48 @@
+"""Rows that share a group, or follow each other in time."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+
+from benchmarks.simulated import table
+from tests.running import EXAMPLES, analyze, feature
+
+
+def test_repeating_each_row_adds_no_evidence():
+    x, y = np.random.default_rng(0).normal(size=(2, 150))
+    once = feature(analyze({"x": x + 0.2 * y, "y": y}))
+    repeated = {"x": np.repeat(x + 0.2 * y, 8), "y": np.repeat(y, 8), "id": np.arange(1200) // 8}
+    results = analyze(repeated, dataset={"group": "id"})
+    assert results.dependence.effective_rows == approx(150, rel=0.02)
+    assert feature(results).log10_p == approx(once.log10_p, abs=0.2)
+    assert feature(results).strength_high == approx(once.strength_high, abs=0.03)
+
+
+@pytest.mark.parametrize("structure", ["clustered", "drifting"])
+def test_unrelated_columns_pass_only_if_rows_were_independent(structure):
+    made = table("skewed", 1500, "noise", structure, seed=0)
+    naive = analyze(made.frame.drop(columns=list(made.spec["dataset"])), tests=["association"])
+    results = analyze(made.frame, **made.spec, tests=["association"])
+    assert len(naive.selected) >= 3 and results.selected == []
+    assert {f.name for f in results.features if "dependent_rows" in f.flags} == {*naive.selected}
+
+
+def test_weather_still_moves_bike_rentals_in_date_order():
+    days = pd.read_csv(EXAMPLES / "bike_day.csv")
+    types = {"weathersit": "categorical"}
+    results = analyze(
+        days, "cnt", dataset={"time": "dteday"}, features=types, other_features="infer"
+    )
+    assert {"temp", "weathersit"} <= {*results.selected}
+    assert feature(results, "temp").effective_rows < 100
+
+
+def test_page_one_names_the_missing_key_only_where_rows_depend():
+    rng = np.random.default_rng(0)
+    customer = rng.integers(100, size=1000)
+    columns = {"customer_id": customer, "x": rng.normal(size=1000)}
+    alike = analyze(columns | {"y": rng.normal(size=100)[customer] + rng.normal(size=1000)})
+    assert any("dataset.group to customer_id" in notice for notice in alike.notices)
+    unrelated = analyze(columns | {"y": rng.normal(size=1000)})
+    assert not any("dataset.group" in notice for notice in unrelated.notices)
