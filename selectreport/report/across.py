@@ -5,16 +5,19 @@ from dataclasses import replace
 
 from selectreport import wording
 from selectreport.report import figures
-from selectreport.report.axis import Axis, Tick
-from selectreport.report.lookup import measured, shortlist
-from selectreport.report.plot import MOST_ROWS, Panel, Plot, Row, Tone, extent, point
+from selectreport.report.axis import Axis
+from selectreport.report.lookup import measured
+from selectreport.report.plot import MOST_ROWS, Panel, Plot, Tone, extent, point
 from selectreport.report.summary import line, rank_heading
+from selectreport.report.table import HALF, Row
 from selectreport.results import Feature, ResultsFile
 
 IV_BANDS = {0.02: "weak", 0.1: "medium", 0.3: "strong", 0.5: "suspiciously strong"}
 """Where each of the bands that are customary in credit scoring starts."""
 IV_SCALE = 0.7
 MOST_BARS = 20
+PAGE_ONE = 60.0
+"""The ranking's room, in the larger type of page one."""
 
 
 def tone(feature: Feature) -> Tone:
@@ -41,9 +44,9 @@ def strength_plot(results: ResultsFile, most: int) -> Plot | None:
     rows = []
     for feature in shown:
         entry = line(feature, rank_by)
-        decision = feature.decision.capitalize() + " ▲" * bool(feature.flags)
+        decision = "▲ " * bool(feature.flags) + feature.decision.capitalize()
         cells = [decision, *[entry.ranked_on] * bool(heading), figures.fixed(feature.strength)]
-        rows.append(feature_row(feature, cells, f"95% CI {entry.interval}"))
+        rows.append(feature_row(feature, cells, f"strength and 95% CI {entry.strength}"))
 
     caption = "Filled dots are kept, hollow ones dropped; lines are 95% intervals."
     if any(feature.flags for feature in shown):
@@ -57,15 +60,17 @@ def strength_plot(results: ResultsFile, most: int) -> Plot | None:
         rows.append(Row("Strongest probe", cells, aside=True))
         which = f"strongest of {len(probes):,} probes" if probes[1:] else "probe"
         caption += f" The dashed noise line is the {which}: random data put through the same tests."
+    if results.policy.by and "association" not in results.policy.by:
+        caption += " Strength is of each feature alone, and is not what the tests decide on."
     caption += cut_note(len(shown), len(scored), "highest ranked")
 
     top = min(1, max(0.32, *extent(points)) + 0.02)
-    panel = Panel("", Axis(0, 1 if top > 0.9 else top), len(rows), 8)
+    panel = Panel("", Axis(0, 1 if top > 0.9 else top), len(rows))
     panel.rule(noise.strength if noise else None)
     for row, (estimate, shade) in enumerate(zip(points, tones, strict=True)):
         panel.dot(row, estimate, shade)
     heads = ["Feature", "Decision", *filter(None, [heading]), "Strength"]
-    return Plot(heads, rows, [panel], caption)
+    return Plot(heads, rows, [panel], caption, room=PAGE_ONE)
 
 
 def information_plot(results: ResultsFile) -> Plot | None:
@@ -75,7 +80,10 @@ def information_plot(results: ResultsFile) -> Plot | None:
     shown = found[:MOST_BARS]
     noise = max((probe.mutual_information or 0 for probe in results.probes), default=None)
     reach = [max(value, test.chance or 0) for _, test, value in shown]
-    panel = Panel("", Axis(0, max(*reach, noise or 0) or 1), len(shown), 7)
+    # One value far above the others runs off the scale, so that it does not flatten them.
+    if reach[2:] and reach[0] > 8 * max(reach[1:]) > 0:
+        reach[0] = 1.5 * max(reach[1:])
+    panel = Panel("", Axis(0, max(*reach, noise or 0) or 1), len(shown))
     panel.rule(noise)
     rows = []
     for row, (feature, test, value) in enumerate(shown):
@@ -94,13 +102,12 @@ def value_plot(results: ResultsFile) -> Plot | None:
     found = measured(results, "information_value")
     if not found:
         return None
-    shown, axis = found[:MOST_BARS], Axis(0, IV_SCALE)
-    ticks = [Tick(axis.x(start), f"{start:g}") for start in IV_BANDS]
-    panel = Panel("", axis, len(shown), fixed_ticks=ticks)
+    shown = found[:MOST_BARS]
+    panel = Panel("", Axis(0, IV_SCALE), len(shown), ticks_at=list(IV_BANDS))
     rows = []
     for row, (feature, test, value) in enumerate(shown):
         panel.bar(row, value, tone(feature), test.chance)
-        bands = ["not useful", *(name for start, name in IV_BANDS.items() if value >= start)]
+        bands = ["unpredictive", *(name for start, name in IV_BANDS.items() if value >= start)]
         cells = [figures.fixed(value, 4), figures.fixed(test.chance, 4), bands[-1]]
         rows.append(feature_row(feature, cells))
     bands_text = wording.series([f"{name} from {start:g}" for start, name in IV_BANDS.items()])
@@ -118,14 +125,14 @@ def evidence_plots(results: ResultsFile, features: Sequence[Feature]) -> list[Pl
             continue
         bins = [bin for bin in feature.chart.bins if bin.woe is not None]
         reach = max((abs(bin.woe or 0) for bin in bins), default=0) or 1
-        panel, rows = Panel("", Axis(-reach, reach), len(bins), 3), []
+        panel, rows = Panel("", Axis(-reach, reach), len(bins)), []
         for row, bin in enumerate(bins):
             panel.bar(row, bin.woe or 0, "solid" if bin.kind == "value" else "hollow")
             negatives = None if bin.positives is None else bin.n - bin.positives
             cells = [*map(figures.whole, (bin.positives, negatives)), figures.fixed(bin.woe, 3)]
             rows.append(Row(bin.label, cells, aside=bin.kind != "value"))
         if bins:
-            plots.append(Plot([feature.name, "Pos.", "Neg.", "WoE"], rows, [panel], label_width=20))
+            plots.append(Plot([feature.name, "Pos.", "Neg.", "WoE"], rows, [panel], room=HALF))
     return plots
 
 
@@ -139,7 +146,7 @@ def frequency_plot(results: ResultsFile) -> Plot | None:
     )
     shown = sorted(by_doubt[:MOST_ROWS], key=lambda e: (-e[1].frequency, e[0].rank))
     drift = any(stability.periods for _, stability in shown)
-    panel, rows = Panel("", Axis(0, 1, "share"), len(shown), 6), []
+    panel, rows = Panel("", Axis(0, 1, "share"), len(shown)), []
     for row, (feature, stability) in enumerate(shown):
         panel.bar(row, stability.frequency, tone(feature))
         psi = max((period.psi for period in stability.periods), default=None)
@@ -150,24 +157,26 @@ def frequency_plot(results: ResultsFile) -> Plot | None:
     return Plot(["Feature", *["Largest PSI"] * drift, "Selected"], rows, [panel], caption)
 
 
-def period_plots(results: ResultsFile) -> list[Plot]:
+def period_plots(results: ResultsFile, most: int) -> list[Plot]:
     """The effect and the population stability index by period: unstable features first."""
     found = [f for f in results.features if f.stability and f.stability.periods]
     unstable = [f for f in found if any(alert.flag == "unstable" for alert in f.alerts)]
-    rest = shortlist([f for f in found if f not in unstable], MOST_ROWS)
+    ranks = {feature.rank for feature in unstable}
+    rest = [f for f in found if f.rank not in ranks and "leakage" not in f.flags]
     plots = []
-    for feature in (unstable + rest)[:MOST_ROWS]:
+    for feature in (unstable + rest or found)[:most]:
         periods = feature.stability.periods if feature.stability else []
         axis = Axis.around([0, *extent(period.effect for period in periods)])
-        panel, rows = Panel("", axis, len(periods), 4), []
+        panel, rows = Panel("", axis, len(periods)), []
         panel.rule(0)
         for row, period in enumerate(periods):
             panel.dot(row, period.effect)
             effect = figures.fixed(period.effect.value if period.effect else None)
-            cells = [f"{period.n:,}", figures.fixed(period.psi, 3), effect]
-            rows.append(Row(period.label, cells, f"effect {figures.estimate(period.effect)}"))
+            spoken = f"{period.label}, {period.n:,} rows, effect {figures.estimate(period.effect)}"
+            start = period.label.partition(" to ")[0]
+            rows.append(Row(start, [figures.fixed(period.psi, 3), effect], spoken))
         panel = replace(panel, joined=list(panel.marks))
-        plots.append(Plot([feature.name, "Rows", "PSI", "Effect"], rows, [panel], label_width=24))
+        plots.append(Plot([feature.name, "PSI", "Effect"], rows, [panel], room=HALF))
     return plots
 
 
@@ -177,7 +186,7 @@ def effective_rows_plot(results: ResultsFile) -> Plot | None:
         return None
     shown = sorted(found, key=lambda feature: feature.effective_rows or 0)[:MOST_BARS]
     reach = max(results.data.rows_used, *(feature.effective_rows or 0 for feature in shown))
-    panel, rows = Panel("", Axis(0, reach), len(shown), 6), []
+    panel, rows = Panel("", Axis(0, reach), len(shown)), []
     panel.rule(results.data.rows_used)
     for row, feature in enumerate(shown):
         panel.bar(row, feature.effective_rows or 0, tone(feature))

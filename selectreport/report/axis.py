@@ -1,9 +1,10 @@
 """A horizontal scale with round ticks. Positions are percentages of a panel's width."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import pairwise
 from sys import float_info
 from typing import Literal
 
@@ -14,18 +15,21 @@ Unit = Literal["number", "share", "date"]
 
 MARGIN = 3.0
 """Room at each side for a dot that lies on the end of the scale."""
+LETTER = 0.5
+"""The width of a digit in a tick's label, in em of the table around it."""
 
 
 @dataclass(frozen=True)
 class Tick:
     x: float
     text: str
+    length: float
+    """The label's width."""
 
     @property
-    def anchor(self) -> str:
-        """Labels near an edge turn inwards, so that they are not cut off."""
-        room = 1.9 * len(self.text)
-        return "start" if self.x < room else "end" if self.x > 100 - room else "middle"
+    def centre(self) -> float:
+        """Labels near an edge move inwards, so that they are not cut off."""
+        return round(min(max(self.x, self.length / 2), 100 - self.length / 2), 1)
 
 
 @dataclass(frozen=True)
@@ -54,13 +58,33 @@ class Axis:
         share = (value / 2 - self.low / 2) / (self.high / 2 - self.low / 2)
         return round(MARGIN + (100 - 2 * MARGIN) * min(max(share, 0), 1), 1)
 
-    def ticks(self, most: int = 5) -> list[Tick]:
-        """As many round values as fit, up to `most`."""
-        for count in range(most, 1, -1):
-            values = self._dates(count) if self.unit == "date" else self._numbers(count)
-            if values and len(values) * (len(values[-1][1]) + 2) <= 7 * most:
-                break
-        return [Tick(self.x(value), text) for value, text in values]
+    def ticks(self, room: float, at: Sequence[float] = ()) -> list[Tick]:
+        """Round values whose labels stay apart in `room` em; at least two, to give the scale."""
+
+        def placed(labels: list[tuple[float, str]]) -> list[Tick]:
+            unit = 100 * LETTER / room
+            return [
+                Tick(self.x(v), text, min(unit * figures.width(text), 100)) for v, text in labels
+            ]
+
+        def apart(ticks: list[Tick]) -> bool:
+            gap = 150 * LETTER / room
+            return all(
+                b.centre - a.centre > (a.length + b.length) / 2 + gap for a, b in pairwise(ticks)
+            )
+
+        if at:
+            return placed([(value, f"{value:g}") for value in at])
+        labels = self._dates if self.unit == "date" else self._numbers
+        ends: list[Tick] = []
+        for most in range(int(min(max(room / 4, 5), 7)), 1, -1):
+            ticks = placed(labels(most))
+            if ticks[1:] and apart(ticks) and len(ticks) <= max(room / 3.5, 3):
+                return ticks
+            if not ends or ticks[1:]:
+                outer = ticks[:1] + ticks[1:][-1:]
+                ends = outer if apart(outer) else ends or outer[:1]
+        return ends
 
     def _numbers(self, most: int) -> list[tuple[float, str]]:
         step, steps = _round_steps(self.low, self.high, most)

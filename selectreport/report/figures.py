@@ -1,16 +1,33 @@
 """Figures as tables print them. Each takes None, for a figure that is absent."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from selectreport import wording
 from selectreport.report.escaping import visible
-from selectreport.report.lookup import FLAGS, TECHNIQUES
-from selectreport.results import REASONS, Estimate, TestResult
+from selectreport.report.lookup import FLAGS, TECHNIQUES, reason
+from selectreport.results import Condition, Decision, Estimate, Feature, Probe, TestResult
 
 ABSENT = "–"
+EM = 0.572
+"""The width of a digit in the report's type, which is the unit of `width`."""
+_WIDTHS = {
+    letter: size
+    for letters, size in [
+        (" \N{NO-BREAK SPACE}.,:;!'|iljI", 0.47),
+        ("()[]-/frtJ²", 0.65),
+        ("_csz", 0.85),
+        ("abdghnopqu", 1.06),
+        ("ABCDGHKNOQRUVXw&", 1.28),
+        ("mMW%@…✓✗●○▲", 1.6),
+    ]
+    for letter in letters
+}
+_FIGURE = re.compile(r"(\d[\d.]*e-\d+)")
 
 
 def _signed(text: str) -> str:
@@ -98,16 +115,37 @@ def span(low: float | None, high: float | None, style: Callable[[float], str] = 
 def estimate(value: Estimate | None) -> str:
     if value is None:
         return ABSENT
-    middle, low, high = column([value.value, value.low, value.high])
-    return f"{middle} ({low} to {high})"
+    ends = [value.value, value.low, value.high]
+    # One place for all three would round the low end of a wide ratio to 0.
+    wide = value.high > 1 and 0 < value.low < value.high / 20
+    middle, low, high = map(significant, ends, [3] * 3) if wide else column(ends)
+    return unbroken(f"{middle} ({low} to {high})")
 
 
+def strength(of: Feature | Probe) -> str:
+    interval = span(of.strength_low, of.strength_high)
+    return fixed(of.strength) + f" ({interval})" * bool(interval)
+
+
+def decision(value: Decision) -> str:
+    return unbroken("● Keep" if value == "keep" else "○ Drop")
+
+
+def conditions(listed: Sequence[Condition]) -> str:
+    return " ".join(f"{condition.requirement} ({condition.figure})." for condition in listed)
+
+
+def hypothesis(text: str | None) -> str | None:
+    """Sets the subscript in a rule or a conclusion, and never in a column's name."""
+    return text and re.sub(r"^(Reject )?H0 (?=is |if )", r"\1H₀ ", text)
+
+
+@lru_cache(maxsize=4096)
 def width(text: str) -> float:
-    """Roughly, in average letters."""
-    if text.isascii():
-        return len(text) + 0.25 * sum(map(str.isupper, text))
+    """Roughly, in digits."""
     return sum(
-        1.9 if unicodedata.east_asian_width(letter) in "WF" else 1.25 if letter.isupper() else 1
+        _WIDTHS.get(letter)
+        or (1 if letter < "Ѐ" else 1.8 if unicodedata.east_asian_width(letter) in "WF" else 1.1)
         for letter in text
     )
 
@@ -121,30 +159,35 @@ def clip(text: str, most: float = 40) -> str:
     return text[: keep - keep // 2] + "…" + text[-(keep // 2) :]
 
 
+def listable(name: str) -> str:
+    """A name for a running list, where right-to-left letters would reorder their neighbours."""
+    leftward = any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in name)
+    return clip(name) + "\N{LEFT-TO-RIGHT MARK}" * leftward
+
+
 def brief(name: str) -> str:
-    """A test's name for a narrow column."""
-    return name.removesuffix(" of independence").replace(" rank correlation", " correlation")
+    """A test's name for a narrow column; a companion's statement names the test that it used."""
+    name = name.partition(" test (")[0] + " test" if " test (" in name else name
+    name = name.replace(" of independence", "").replace(" rank correlation", " correlation")
+    return name.replace("Cochran-Armitage trend", "Trend")
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
     "number": number,
     "fixed": fixed,
-    "precise": precise,
-    "significant": significant,
     "whole": whole,
     "p": p,
-    "p_value": p_value,
-    "rate": rate,
-    "statistic": statistic,
-    "unbroken": unbroken,
-    "df": df,
-    "estimate": estimate,
+    "decision": decision,
+    "conditions": conditions,
+    "hypothesis": hypothesis,
+    "around_figures": _FIGURE.split,
+    "listable": listable,
     "clip": clip,
     "brief": brief,
     "percent": wording.percent,
     "counted": wording.count,
     "series": wording.series,
-    "reason": lambda code: REASONS.get(code, code.replace("_", " ").capitalize()),
+    "reason": reason,
     "flag": FLAGS.__getitem__,
     "technique": TECHNIQUES.__getitem__,
 }

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import yaml
 
-from selectreport.results import Feature, ResultsFile, TestResult
+from selectreport.results import REASONS, Feature, ResultsFile, TestResult
+from selectreport.wording import count, p_text
 
 FLAGS = {
     "leakage": "Possible leakage",
@@ -24,6 +25,11 @@ TECHNIQUES = {
     "stability": "Stability",
     "model_check": "Model check",
 }
+SHORTLISTED = "the top ranks, then flagged, overridden and kept ones first"
+
+
+def reason(code: str) -> str:
+    return REASONS.get(code, code.replace("_", " ").capitalize())
 
 
 def find_test(feature: Feature, code: str | None) -> TestResult | None:
@@ -51,10 +57,39 @@ def measured(results: ResultsFile, code: str) -> list[tuple[Feature, TestResult,
     return sorted(found, key=lambda entry: -entry[2])
 
 
+def only_alone(feature: Feature) -> str:
+    """Both raw p-values of a feature that is significant alone but not given the others."""
+    alone, given = feature.verdicts.get("association"), feature.verdicts.get("regression")
+    if not (alone and given and alone.passed) or given.passed:
+        return ""
+    if alone.log10_p is None or given.log10_p is None:
+        return ""
+    return f"p = {p_text(alone.log10_p)} alone, {p_text(given.log10_p)} given the rest"
+
+
 def shortlist(features: Sequence[Feature], most: int) -> list[Feature]:
-    """Those that a reviewer needs most, in rank order: flagged, overridden, kept, then the rest."""
-    by_need = sorted(features, key=lambda f: (not f.flags, not f.override, f.decision != "keep"))
-    return sorted(by_need[:most], key=lambda feature: feature.rank)
+    """Those that a reviewer needs most, in rank order.
+
+    A quarter of the places go to the top ranks, so that many flags cannot crowd them out. A wide
+    table has near-duplicates by the hundred, so that flag alone counts for least.
+    """
+    top = most // 4
+    rest = sorted(
+        features[top:],
+        key=lambda f: (
+            f.flags in ([], ["redundant"]),
+            not f.override,
+            f.decision != "keep",
+            not f.flags,
+        ),
+    )
+    return sorted([*features[:top], *rest[: most - top]], key=lambda feature: feature.rank)
+
+
+def shortened(shown: int, total: int, noun: str, which: str = SHORTLISTED) -> str:
+    """What a report says of a list that it cut, or nothing."""
+    text = f"Shortened to {shown:,} of {count(total, noun)} ({which}). "
+    return text + "The results file has them all." if shown < total else ""
 
 
 def spec_yaml(results: ResultsFile) -> str:

@@ -6,29 +6,21 @@ positions in percent, so it takes any width without scaling its marks.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from selectreport.report.axis import Axis, Tick
-from selectreport.report.figures import width
+from selectreport.report.figures import EM, clip, width
+from selectreport.report.table import FULL, GAP, Row
 from selectreport.results import Estimate
 
 Tone = Literal["solid", "hollow", "probe"]
 
 MOST_ROWS = 30
 """A plot cannot break across pages, so this is the most that one should hold."""
-
-
-@dataclass(frozen=True)
-class Row:
-    label: str
-    cells: Sequence[str] = ()
-    spoken: str = ""
-    """What the panels show of this row, for screen readers and as a tooltip."""
-    link: int | None = None
-    """The rank of the feature that the label names."""
-    aside: bool = False
-    """Not a level or feature like the others: missing values, folded levels, probes."""
+NARROWEST_PANEL = 10
+"""In em. Labels are cut shorter to leave this much."""
 
 
 @dataclass(frozen=True)
@@ -52,19 +44,15 @@ class Panel:
     title: str
     axis: Axis
     rows: int
-    most_ticks: int = 5
     marks: list[Mark] = field(default_factory=list)
     dashed: list[float] = field(default_factory=list)
     joined: list[Mark] = field(default_factory=list)
-    fixed_ticks: list[Tick] | None = None
+    ticks_at: Sequence[float] = ()
+    """In place of round values."""
 
     @property
     def step(self) -> float:
         return 100 / (self.rows + 1)
-
-    @property
-    def ticks(self) -> list[Tick]:
-        return self.axis.ticks(self.most_ticks) if self.fixed_ticks is None else self.fixed_ticks
 
     def y(self, row: float) -> float:
         return round((row + 0.5) * self.step, 2)
@@ -97,23 +85,32 @@ class Plot:
     caption: str = ""
     label_width: int = 36
     """Longer labels are cut to about this many letters."""
-    shared_widths: list[float] | None = None
+    room: float = FULL
+    aligned_with: Sequence[Row] = ()
+    """The rows of other plots whose columns must line up with these."""
 
-    @property
-    def widths(self) -> list[float]:
-        """Of the label and cell columns, in em; the panels share what is left."""
-        if self.shared_widths:
-            return self.shared_widths
-        columns = zip(self.heads, *((row.label, *row.cells) for row in self.rows), strict=True)
-        letters = [max(map(width, texts)) for texts in columns]
-        letters[0] = min(letters[0], self.label_width)
-        return [round(0.56 * count + 1.1, 1) for count in letters]
+    @cached_property
+    def cell_widths(self) -> list[float]:
+        """In em, like the other widths."""
+        cells = (row.cells for row in self.aligned_with or self.rows)
+        columns = zip(self.heads[1:], *cells, strict=True)
+        return [round(EM * max(map(width, texts)) + GAP, 1) for texts in columns]
 
+    @cached_property
+    def letters(self) -> int:
+        """The length that labels are cut to."""
+        spare = self.room - sum(self.cell_widths) - NARROWEST_PANEL * len(self.panels)
+        return int(min(self.label_width, max(spare / EM, 16)))
 
-def aligned(plots: Sequence[Plot]) -> list[Plot]:
-    """The same plots, with the columns of each as wide as those of the others."""
-    widths = [max(column) for column in zip(*(plot.widths for plot in plots), strict=True)]
-    return [replace(plot, shared_widths=widths) for plot in plots]
+    @cached_property
+    def first_width(self) -> float:
+        labels = [self.heads[0], *(row.label for row in self.aligned_with or self.rows)]
+        return round(EM * max(width(clip(label, self.letters)) for label in labels) + 0.5, 1)
+
+    def ticks(self, panel: Panel) -> list[Tick]:
+        """The panels share the room that the columns of text leave."""
+        room = (self.room - self.first_width - sum(self.cell_widths)) / len(self.panels) - 1
+        return panel.axis.ticks(max(room, 4), panel.ticks_at)
 
 
 def point(value: float | None, low: float | None, high: float | None) -> Estimate | None:

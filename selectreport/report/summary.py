@@ -1,5 +1,6 @@
 """The answer in brief, shared by page one, the Markdown summary and the notebook."""
 
+import re
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
@@ -42,8 +43,8 @@ class Outcome:
     @property
     def listed(self) -> str:
         """As many names as fit on about three lines."""
-        names = [figures.clip(name) for name in self.names[:30]]
-        fitting = sum(end <= 190 for end in accumulate(figures.width(name) + 2 for name in names))
+        names = [figures.listable(name) for name in self.names[:30]]
+        fitting = sum(end <= 165 for end in accumulate(figures.width(name) + 2 for name in names))
         return wording.series(names + self.names[30:], max(fitting, 3))
 
 
@@ -62,7 +63,8 @@ class Line:
 
     feature: Feature
     test: str
-    interval: str
+    strength: str
+    """With its interval."""
     ranked_on: str
     ranked_value: float | None
 
@@ -124,10 +126,8 @@ def line(feature: Feature, rank_by: str) -> Line:
             source = next(iter(association_tests(feature)), test)
         value = source.statistic if source else None
         text = figures.precise(value)
-    interval = figures.span(feature.strength_low, feature.strength_high)
-    return Line(
-        feature, figures.brief(test.name) if test else figures.ABSENT, interval, text, value
-    )
+    name = figures.brief(test.name) if test else figures.ABSENT
+    return Line(feature, name, figures.strength(feature), text, value)
 
 
 def _headline(results: ResultsFile) -> str:
@@ -142,7 +142,7 @@ def _headline(results: ResultsFile) -> str:
 
 
 def _setting(results: ResultsFile) -> str:
-    """What is predicted, and from which rows."""
+    """What is predicted, and from which rows. A single file is named without its folder."""
     target, data = results.target, results.data
     about: str = target.type
     if target.positive in target.classes and target.positive is not None:
@@ -157,7 +157,8 @@ def _setting(results: ResultsFile) -> str:
     rows = f"all {data.rows:,} rows"
     if data.rows_used < data.rows:
         rows = f"{data.rows_used:,} of the {data.rows:,} rows"
-    return f"The target is {target.name} ({about}). The analysis uses {rows} of {data.source}."
+    source = re.sub(r"^[^*?:]*/(?=[^/*?]+\.\w+$)", "", data.source)
+    return f"The target is {target.name} ({about}). The analysis uses {rows} of {source}."
 
 
 def _outcomes(results: ResultsFile) -> list[Outcome]:
@@ -169,12 +170,16 @@ def _outcomes(results: ResultsFile) -> list[Outcome]:
 
 
 def _concerns(results: ResultsFile) -> list[Concern]:
-    """Leakage first, then the other flags that fail `check`."""
+    """Flags that fail `check` first, leakage before the rest; then those on kept features."""
     concerns = [
         Concern(feature, alert.flag, alert.text)
         for feature in results.features
         for alert in feature.alerts
         if not alert.settled
     ]
-    failing = results.policy.fail_on
-    return sorted(concerns, key=lambda item: (item.flag != "leakage", item.flag not in failing))
+
+    def urgency(item: Concern) -> tuple[bool, ...]:
+        passes, dropped = item.flag not in results.policy.fail_on, item.feature.decision != "keep"
+        return passes, passes and dropped, item.flag != "leakage", dropped, item.flag == "redundant"
+
+    return sorted(concerns, key=urgency)

@@ -1,4 +1,4 @@
-"""The pictures of features taken together: regression, redundancy and the model check."""
+"""The tables and pictures of features taken together: regression, redundancy and the model check."""
 
 import math
 from dataclasses import dataclass
@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from selectreport.report import figures
 from selectreport.report.across import MOST_BARS, cut_note, feature_row
 from selectreport.report.axis import Axis
-from selectreport.report.lookup import find_test, shortlist
-from selectreport.report.plot import MOST_ROWS, Panel, Plot, Row, aligned, extent
-from selectreport.results import Feature, ModelCheck, Redundancy, ResultsFile, Term, TestResult
+from selectreport.report.lookup import find_test, shortened, shortlist
+from selectreport.report.plot import MOST_ROWS, Panel, Plot, extent
+from selectreport.report.table import Row, Table
+from selectreport.results import ModelCheck, Redundancy, ResultsFile, Term
 
 SHADES = 10
 MOST_NUMBERED_TILES = 16
@@ -19,20 +20,6 @@ READINGS: dict[tuple[bool | None, bool | None], str] = {
     (False, False): "Neither way",
 }
 """Where a feature is significant, by whether it passes alone and given the others."""
-
-
-@dataclass(frozen=True)
-class JointLine:
-    """A feature's evidence on its own, beside its evidence given the others."""
-
-    feature: Feature
-    test: TestResult
-    alone: float | None
-    """The association tests' log10 p, before the correction."""
-    adjusted: float | None
-    verdict: str
-    differs: bool
-    """Whether it passes in one view and fails in the other."""
 
 
 @dataclass(frozen=True)
@@ -51,25 +38,63 @@ class HeatMap:
     """For each feature, the one that it most resembles."""
 
 
-def joint_lines(results: ResultsFile, most: int) -> tuple[list[JointLine], int]:
-    """At most `most` lines, and how many there are in all."""
-    tested = [feature for feature in results.features if find_test(feature, "regression")]
-    lines = []
-    for feature in shortlist(tested, most):
+def joint_table(results: ResultsFile, most: int) -> Table:
+    """Each feature's evidence on its own, beside its evidence given the others."""
+    tests = {f.rank: test for f in results.features if (test := find_test(f, "regression"))}
+    stepwise = bool(results.regression and results.regression.steps)
+    corrected = results.policy.correction != "none"
+    last = "Deciding p" if stepwise else "Adjusted p"
+    rows = []
+    for feature in shortlist([f for f in results.features if f.rank in tests], most):
+        test = tests[feature.rank]
         alone, given = feature.verdicts.get("association"), feature.verdicts.get("regression")
-        if test := find_test(feature, "regression"):
-            passed = alone.passed if alone else None, given.passed if given else None
-            lines.append(
-                JointLine(
-                    feature,
-                    test,
-                    alone.log10_p if alone else None,
-                    given.log10_p_adjusted if given else None,
-                    READINGS.get(passed, given.text if given else ""),
-                    set(passed) == {True, False},
-                )
-            )
-    return lines, len(tested)
+        passed = alone.passed if alone else None, given.passed if given else None
+        reading = READINGS.get(passed) or {True: "Yes", False: "No", None: ""}[passed[1]]
+        if given and given.log10_p is None:
+            reading = given.text
+        cells = [
+            figures.p(alone.log10_p if alone else None),
+            figures.p(test.log10_p),
+            figures.p_value(test.robust_p),
+            figures.p(given.log10_p_adjusted if given and (corrected or stepwise) else None),
+            figures.statistic(test),
+            figures.unbroken(figures.df(test.df)),
+            figures.significant(test.vif, 3),
+            reading,
+        ]
+        marked = ["p alone", "p given the others", "Significant"] * (set(passed) == {True, False})
+        rows.append(Row(feature.name, cells, link=feature.rank, marked=marked))
+    heads = ["Feature", "p alone", "p given the others", "Robust p (HC3)", last, "Statistic", "df"]
+    notes = ["One joint test for each feature, over all of its terms."]
+    if stepwise:
+        notes.append("The deciding p is from the final model, or the step where the feature left,")
+        notes[-1] += " after correction." if corrected else " with no correction."
+    elif corrected:
+        notes.append("The adjusted p is that given the others.")
+    notes.append("VIF is variance inflation: 1 means no overlap with the other features.")
+    caption = " ".join([*notes, shortened(len(rows), len(tests), "feature")])
+    table = Table("joint", [*heads, "VIF", "Significant"], rows, caption, ["Significant"], 30)
+    return table.without_empty_columns()
+
+
+def step_table(results: ResultsFile, most: int) -> Table:
+    steps = results.regression.steps if results.regression else []
+    corrected, rows = results.policy.correction != "none", []
+    for number, step in enumerate(steps[:most], 1):
+        adjusted = figures.p(step.log10_p_adjusted if corrected else None)
+        cells = [str(number), figures.p(step.log10_p), adjusted, f"{step.remaining:,}"]
+        rows.append(Row(step.feature, cells))
+    heads = ["Removed", "Step", "Raw p", "Adjusted p", "Features left"]
+    caption = shortened(most, len(steps), "step", "the first")
+    return Table("steps", heads, rows, caption, fills=False).without_empty_columns()
+
+
+def twin_table(results: ResultsFile, most: int) -> Table:
+    twins = results.redundancy.twins if results.redundancy else []
+    rows = [Row(t.feature, [figures.clip(t.of), figures.fixed(t.similarity, 4)]) for t in twins]
+    heads = ["Feature", "Nearly repeats", "Similarity"]
+    caption = shortened(most, len(twins), "pair", "the first")
+    return Table("twins", heads, rows[:most], caption, heads[1:2], fills=False)
 
 
 def coefficient_plots(results: ResultsFile, most: int) -> list[Plot]:
@@ -84,20 +109,20 @@ def coefficient_plots(results: ResultsFile, most: int) -> list[Plot]:
     ends = [min(max(end, -limit), limit) for end in extent(term.standardized for term in terms)]
     axis = Axis.around([0, *ends])
     symbol = "t" if fit.model == "ols" else "z"
-    plots = []
+    plots, every = [], list(map(_term_row, terms))
     for outcome in dict.fromkeys(term.outcome for term in terms):
         group = [term for term in terms if term.outcome == outcome]
         size = math.ceil(len(group) / math.ceil(len(group) / MOST_BARS))
         for start in range(0, len(group), size):
             piece = group[start : start + size]
-            panel = Panel("Standardized", axis, len(piece), 4)
+            panel = Panel("Standardized", axis, len(piece))
             panel.rule(0)
             for row, term in enumerate(piece):
                 panel.dot(row, term.standardized)
-            title = "Term" if outcome is None else f"Term, for class {outcome}"
+            title = "Term" if outcome is None else f"Class {outcome}"
             heads = [title, "Coefficient", "Std. error", symbol, "p", "95% CI"]
-            plots.append(Plot(heads, list(map(_term_row, piece)), [panel], label_width=30))
-    return aligned(plots)
+            plots.append(Plot(heads, list(map(_term_row, piece)), [panel], aligned_with=every))
+    return plots
 
 
 def _term_row(term: Term) -> Row:
@@ -122,8 +147,8 @@ def heat_map(redundancy: Redundancy) -> HeatMap | None:
         for column, value in others.items():
             if shade := round(abs(value) * SHADES):
                 numbered = len(names) <= MOST_NUMBERED_TILES and abs(value) >= 0.3
-                text = f"{value:.2f}" if numbered else ""
-                tiles.append(Tile(row, column, shade / SHADES, text))
+                text = ">0.99" if 0.995 <= value < 1 else f"{value:.2f}"
+                tiles.append(Tile(row, column, shade / SHADES, text * numbered))
         nearest = max(others, key=lambda j: abs(others[j]))
         spoken.append(f"most like {names[nearest]}, {others[nearest]:.2f}")
     return HeatMap(names, tiles, spoken)
@@ -133,7 +158,7 @@ def score_plot(check: ModelCheck) -> Plot | None:
     scores = {"All features": check.all_features, "Selected features": check.selected_features}
     if not all(scores.values()):
         return None
-    panel = Panel("", Axis.around(extent(scores.values())), len(scores), 6)
+    panel = Panel("", Axis.around(extent(scores.values())), len(scores))
     for row, score in enumerate(scores.values()):
         panel.dot(row, score, "solid" if row else "hollow")
     rows = [Row(label, [figures.estimate(score)]) for label, score in scores.items()]
@@ -149,7 +174,7 @@ def reliance_plot(results: ResultsFile, check: ModelCheck) -> Plot | None:
     by_need = sorted(check.reliance, key=lambda item: (not item.relied_on, -item.increase.value))
     shown = by_need[: max(10, min(MOST_ROWS, sum(item.relied_on for item in by_need)))]
     axis = Axis.around([0, *extent(item.increase for item in shown)], "share")
-    panel, rows = Panel("", axis, len(shown), 6), []
+    panel, rows = Panel("", axis, len(shown)), []
     panel.rule(0)
     for row, item in enumerate(shown):
         rise = item.increase

@@ -1,0 +1,81 @@
+"""The pictures of one feature: the target by level or bin, and box plots."""
+
+from selectreport import wording
+from selectreport.report import figures
+from selectreport.report.axis import Axis
+from selectreport.report.plot import Mark, Panel, Plot, extent
+from selectreport.report.table import Row
+from selectreport.results import Chart, Comparison, Estimate, Feature, ResultsFile
+
+
+def target_plot(feature: Feature, chart: Chart, results: ResultsFile, room: float) -> Plot:
+    """The target's rate or mean in each level or bin, with one panel for each series."""
+    rates, single = chart.measure == "rate", len(chart.series) == 1
+    panels, lead = [], f"{results.target.name} = "
+    for index, (name, overall) in enumerate(zip(chart.series, chart.overall, strict=True)):
+        estimates = [bin.estimates[index] for bin in chart.bins]
+        axis = Axis.around([overall, *_reach(estimates, rates)], "share" if rates else "number")
+        title = "" if single else figures.clip(name.removeprefix(lead), 80 / len(chart.series))
+        panel = Panel(title, axis, len(chart.bins))
+        panel.rule(overall)
+        for row, (bin, estimate) in enumerate(zip(chart.bins, estimates, strict=True)):
+            panel.dot(row, estimate, "solid" if bin.kind == "value" else "hollow")
+            if chart.ordered and bin.kind == "value":
+                panel.joined.append(panel.marks[-1])
+        panels.append(panel)
+
+    style = figures.rate if rates else lambda value: figures.number(value, 4)
+    firsts = [bin.estimates[0].value for bin in chart.bins] + chart.overall[:1]
+    *values, overall_text = map(figures.rate, firsts) if rates else figures.column(firsts)
+    rows = []
+    for bin, value in zip(chart.bins, values, strict=True):
+        spoken = "; ".join(
+            f"{name}: {style(e.value)}, 95% CI {figures.span(e.low, e.high, style)}"
+            for name, e in zip(chart.series, bin.estimates, strict=True)
+        )
+        cells = [f"{bin.n:,}", value] if single else [f"{bin.n:,}"]
+        rows.append(Row(bin.label, cells, spoken, aside=bin.kind != "value"))
+
+    if single:
+        what = "Rate of " * rates + figures.clip(chart.series[0], 70)
+        caption = f"{what} with 95% intervals; dashed: overall, {overall_text}."
+    else:
+        caption = f"Share of each class of {figures.clip(results.target.name)} with 95% intervals; "
+        caption += "dashed: overall. Each panel has its own scale."
+    heads = [feature.name, "Rows", *["Rate" if rates else "Mean"] * single]
+    return Plot(heads, rows, panels, caption, 30, room)
+
+
+def _reach(estimates: list[Estimate], rates: bool) -> list[float]:
+    """The scale's extent. A tiny group's vast interval may run off it, not flatten the rest."""
+    if rates or len(estimates) < 2:
+        return extent(estimates)
+    values = [estimate.value for estimate in estimates]
+    widths = sorted(estimate.high - estimate.low for estimate in estimates)
+    room = max(max(values) - min(values), 2 * widths[(len(widths) - 1) // 2])
+    if not room:
+        return extent(estimates)
+    return [min(max(end, min(values) - room), max(values) + room) for end in extent(estimates)]
+
+
+def box_plot(comparison: Comparison, room: float) -> Plot:
+    groups, dates = comparison.groups, comparison.scale == "date"
+    ends = [end for g in groups for end in (g.whisker_low, g.whisker_high, g.mean)]
+    panel = Panel("", Axis.around(ends, "date" if dates else "number"), len(groups))
+    style = wording.date_text if dates else lambda value: figures.number(value, 4)
+    means = figures.column([group.mean for group in groups], 4)
+    sds = figures.column([group.sd for group in groups], 4, apart=False)
+    rows, x = [], panel.axis.x
+    for row, g in enumerate(groups):
+        inner = x(g.q1), x(g.q3), x(g.mean)
+        whiskers = x(g.whisker_low), x(g.whisker_high)
+        panel.marks.append(Mark("box", panel.y(row), x(g.median), *whiskers, inner=inner))
+        cells = [style(g.median)] if dates else [means[row], sds[row]]
+        spoken = f"median {style(g.median)}, quartiles {style(g.q1)} and {style(g.q3)}"
+        rows.append(Row(g.label, [f"{g.n:,}", *cells], spoken))
+    of = "The score of " * (comparison.scale == "level") + figures.clip(comparison.of)
+    caption = f"{of}: quartiles, whiskers and mean (dot); outliers not drawn."
+    if comparison.omitted:
+        caption += f" The test also used {wording.count(comparison.omitted, 'smaller group')}."
+    heads = [comparison.by, "Rows", *(["Median"] if dates else ["Mean", "SD"])]
+    return Plot(heads, rows, [panel], caption, 24, room)
