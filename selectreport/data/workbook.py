@@ -21,10 +21,11 @@ MAX_CELLS = 100_000_000
 
 def read_workbook(path: Path, source: str, spec: Spec) -> Table:
     _check_size(path, source)
+    knows_merges = path.suffix.lower() != ".ods"
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        name, sheet = _choose_sheet(book, source, spec, merged=path.suffix.lower() != ".ods")
+        name, sheet = _choose_sheet(book, source, spec, merged=knows_merges)
         rows = sheet.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise DataError(
@@ -35,7 +36,7 @@ def read_workbook(path: Path, source: str, spec: Spec) -> Table:
         raise DataError(f"Sheet {quote(name)} of {source} is empty. Set `dataset.sheet`.")
     header, _ = find_header(head, spec)
     names = column_names(head[header], len(head[header]))
-    merged = _fill_merged(rows, sheet, header)
+    merged = _fill_merged(rows, sheet, header) if knows_merges else 0
     body = rows[header + 1 :]
     typed = [[cell for cell in row if isinstance(cell, str)] for row in body[:HEAD_ROWS]]
     decimal = spec.dataset.decimal or usual_decimal(typed, None)

@@ -1,5 +1,7 @@
 """Workbooks as people lay them out."""
 
+import zipfile
+
 import pytest
 
 from selectreport import DataError
@@ -61,6 +63,20 @@ def test_stored_numbers_keep_their_value_beside_text(path, typed, value, setting
 def test_formulas_without_stored_values_are_pointed_out(path):
     dataset = load(workbook(path, data=[["f", "x", "y"], ["=B2*2", 1, 0], ["=B3*2", 2, 1]]))
     assert "No values are stored in 'f'. If there are formulas" in dataset.notes[0]
+
+
+def test_opendocument(tmp_path):
+    def cell(value):
+        if isinstance(value, str):
+            return f'<table:table-cell office:value-type="string" office:string-value="{value}"/>'
+        return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
+
+    rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in ROWS)
+    with zipfile.ZipFile(tmp_path / "book.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="data">{rows}</table:table>')
+    assert contents(load(tmp_path / "book.ods")) == TABLE
 
 
 def test_faulty_workbooks(path):
