@@ -2,6 +2,7 @@
 
 import gc
 import json
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -223,6 +224,7 @@ def schema(
 def main() -> None:
     # A run makes many small records and almost no cycles, so collecting them only costs time.
     gc.set_threshold(200_000, 50, 50)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

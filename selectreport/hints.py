@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from selectreport.column import Column
+from selectreport.column import KEY_NAME, Column
 from selectreport.data import Dataset
 from selectreport.methods.dependence import Dependence
 from selectreport.methods.margin import usable
 from selectreport.methods.pair import Coded
 
-KEY_NAME = re.compile(r"(?i:(^|[\W_])(id|key|uuid|no|number)$)|[a-z](Id|ID)$")
 DATE_NAME = re.compile(r"(?i)date|time|day|month|_(at|on)$")
 FEWEST_GROUPS, MANY_LEVELS = 10, 50
 MOST_UNUSED = 10

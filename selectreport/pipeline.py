@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
+from threadpoolctl import threadpool_limits
+
 from selectreport import assemble, probes, together
 from selectreport.data import Dataset
 from selectreport.decision import flags, notices, ranking, rules, verdicts
@@ -19,7 +21,14 @@ MOST_PROBLEMS = 20
 
 
 def run(loaded: LoadedSpec, dataset: Dataset, runner: Runner) -> ResultsFile:
-    study, spec = Study(loaded.spec, dataset, runner), loaded.spec
+    # BLAS on several threads adds in an order that depends on their number, and its threads spin
+    # against each other on a busy machine.
+    with threadpool_limits(1, "blas"):
+        return _run(loaded, Study(loaded.spec, dataset, runner))
+
+
+def _run(loaded: LoadedSpec, study: Study) -> ResultsFile:
+    spec, dataset = study.spec, study.dataset
     with ThreadPoolExecutor(1) as aside:
         origin, summary = aside.submit(provenance, loaded), aside.submit(dataset.summary)
         evidence = _gather(loaded, study, examine)

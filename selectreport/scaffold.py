@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from selectreport import wording
-from selectreport.column import Column
+from selectreport.column import KEY_NAME, Column
 from selectreport.data import Dataset, load_dataset
 from selectreport.data.infer import type_column
 from selectreport.data.streams import COMPRESSED_SUFFIXES
@@ -24,7 +24,6 @@ LIST_ALL = 100
 """Up to this many features are all listed; past it, only the doubtful ones."""
 MOST_DOUBTS = 30
 CODE_LIKE = 12
-KEY_NAME = re.compile(r"(?i:(^|[\W_])(id|key|uuid|guid))$|[a-z]I[dD]$")
 CODE_NAME = re.compile(r"(?i:zip|postal|code$|class$|type$|category$)")
 SCALES = (
     "none, very low, low, medium, med, moderate, high, very high",

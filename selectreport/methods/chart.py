@@ -1,11 +1,11 @@
 """The target by level or quantile bin of a feature, with 95% intervals."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import special
 
+from selectreport.caching import cached_property
 from selectreport.column import Floats, Ints
 from selectreport.methods.bins import MOST_LEVELS, commonest, fold
 from selectreport.methods.margin import Margin

@@ -41,7 +41,7 @@ def _near_normal(margin: Margin) -> Condition:
 def _law_holds(overlap: Overlap, law: str, fewest: float = 0.0) -> list[Condition]:
     if overlap.n < FEWEST_ROWS:
         return []
-    ratio = false_alarms(overlap.a, overlap.b, law)
+    ratio = false_alarms(overlap.null, overlap.n, overlap.df, law)
     allowed = f"{fewest} to {TOO_MANY_ALARMS}" if fewest else f"at most {TOO_MANY_ALARMS}"
     return [
         Condition(

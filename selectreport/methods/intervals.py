@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-from selectreport.methods.moments import null_moments
 from selectreport.methods.overlap import Overlap
 from selectreport.methods.tails import Z95
 
@@ -33,7 +32,7 @@ def score_interval(value: float, variance: float) -> tuple[float, float]:
 
 def variance_inflation(overlap: Overlap) -> float:
     """How much wider than for normal data an interval must be; never less than 1."""
-    null = null_moments(overlap.a, overlap.b).variance * overlap.n**2 / (2 * overlap.df)
+    null = overlap.null.variance * overlap.n**2 / (2 * overlap.df)
     # Lumpiness under the null matters only while the effect is within reach of it.
     noise = overlap.df / max(overlap.n * overlap.trace / 2, overlap.df)
     return max(1.0, overlap.variance_ratio, 1 + (null - 1) * noise)

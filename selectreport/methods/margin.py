@@ -6,10 +6,10 @@ The planner sees only margins, which shuffling the target cannot change.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from selectreport.caching import cached_property
 from selectreport.column import Column, Floats, Ints
 from selectreport.results import ColumnType
 

@@ -139,10 +139,8 @@ def null_moments(a: Side, b: Side, rows: float | None = None) -> Moments:
     return Moments(mean, variance, third / variance**1.5)
 
 
-def false_alarms(a: Side, b: Side, law: str) -> float:
+def false_alarms(actual: Moments, n: int, df: int, law: str) -> float:
     """How often a law would reject unrelated columns, as a multiple of the promised rate."""
-    n, df = a.n, a.df * b.df
-    actual = null_moments(a, b)
     if law == "chi2":
         return 10 ** actual.tail(special.chdtri(df, CHECKED_LEVEL) / n) / CHECKED_LEVEL
     # F and t say that the trace follows a beta law. Both tails come from the same kind of curve,

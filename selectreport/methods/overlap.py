@@ -6,12 +6,13 @@ scores, and χ²/n for two sets of groups. So permutations, intervals and streng
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from selectreport.caching import cached_property
 from selectreport.column import Floats
 from selectreport.methods.margin import Side, dot
+from selectreport.methods.moments import Moments, null_moments
 from selectreport.methods.pair import Cells, Pair
 
 
@@ -44,6 +45,11 @@ class Overlap:
     def dimensions(self) -> int:
         """The largest value that `trace` can take."""
         return min(self.a.df, self.b.df)
+
+    @cached_property
+    def null(self) -> Moments:
+        """Of `trace`, over all shufflings of the target."""
+        return null_moments(self.a, self.b)
 
     @cached_property
     def expected(self) -> Floats:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from selectreport.caching import cached_property
 from selectreport.column import Column, Ints
 from selectreport.methods.bins import quantile_bins
 from selectreport.methods.margin import Margin, blocks, encode, tally, usable

@@ -15,7 +15,6 @@ import numpy as np
 from selectreport.column import Floats, Ints
 from selectreport.methods.exact import all_tables, log10_sum, log_probability, rank_sum_p
 from selectreport.methods.margin import Side
-from selectreport.methods.moments import null_moments
 from selectreport.methods.overlap import Overlap, basis
 from selectreport.results import PMethod
 
@@ -25,8 +24,11 @@ WORK = 3_000_000
 """The most random draws that one test may spend."""
 FEWEST, MOST = 2_000, 100_000
 """Permutations: if `FEWEST` do not fit in `WORK`, the rows are many and the moments are enough."""
-TAIL_MARGIN = math.log10(3)
-"""A smooth tail can fall short of a lumpy distribution's, so its area is tripled."""
+TAIL_MARGIN = 3
+"""A smooth tail can fall short of a lumpy distribution's, so its area is at most tripled."""
+SMOOTH_DF, SMOOTH_SKEWNESS, CHEAP = 20, 1.1, 100
+"""A sum of so many parts with so little skew follows the moment-matched curve more closely than
+the permutations could, so they are drawn only if each takes no more than `CHEAP` draws."""
 
 
 class PValue(NamedTuple):
@@ -117,9 +119,10 @@ def _shuffler(a: Side, b: Side) -> Callable[[np.random.Generator, int], Floats]:
 
 def approximate_p(overlap: Overlap) -> PValue:
     """From the gamma curve with the exact first three moments."""
-    log10 = null_moments(overlap.a, overlap.b).tail(overlap.trace)
+    log10 = overlap.null.tail(overlap.trace)
+    margin = math.log10(min(1 + max(overlap.null.skewness, 0), TAIL_MARGIN))
     # The margin comes in gradually, from none at p = 0.1 to all of it at p = 0.001.
-    return PValue(log10 + TAIL_MARGIN * min(1.0, max(0.0, (-log10 - 1) / 2)), "approximate")
+    return PValue(log10 + margin * min(1.0, max(0.0, (-log10 - 1) / 2)), "approximate")
 
 
 def _simulate(extreme: Callable[[int], np.ndarray], cost: float, tail: PValue) -> PValue:
@@ -157,7 +160,8 @@ def permutation_p(overlap: Overlap, rng: Callable[[], np.random.Generator]) -> P
     by_row = (moved if 8 * moved <= a.n else a.n / 2) + (a.df + 1) * (b.df + 1) / 4
     by_table = 3 * (len(a.counts) - 1) * (len(b.counts) - 1) + 10
     cost, tail = min(by_row, by_table), approximate_p(overlap)
-    if WORK / cost < FEWEST:
+    smooth = overlap.df >= SMOOTH_DF and overlap.null.skewness <= SMOOTH_SKEWNESS
+    if WORK / cost < FEWEST or (smooth and cost > CHEAP):
         return tail
     generator = rng()
     if by_table < by_row:

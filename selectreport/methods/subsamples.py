@@ -9,7 +9,6 @@ from selectreport.column import Floats, Ints
 from selectreport.methods.chart import Bins
 from selectreport.methods.intervals import Explained
 from selectreport.methods.margin import Side
-from selectreport.methods.moments import null_moments
 from selectreport.methods.overlap import Overlap, basis
 from selectreport.methods.running import Finding
 from selectreport.methods.tails import Z95
@@ -66,7 +65,7 @@ def retest(finding: Finding, subsets: Subsets) -> tuple[Floats, Floats]:
     """The log10 p-value and the share explained in each subset, by the moment-matched tail."""
     overlap, found = finding.overlap, _measure(finding.overlap, subsets)
     excess = (found.n - 1) * found.trace / (finding.result.design_effect or 1) - found.df
-    log10_p = null_moments(overlap.a, overlap.b).tails((excess + overlap.df) / (overlap.n - 1))
+    log10_p = overlap.null.tails((excess + overlap.df) / (overlap.n - 1))
     room = np.maximum((found.n - 1) * found.dimensions - found.df, 1)
     return log10_p, np.clip(((found.n - 1) * found.trace - found.df) / room, 0, 1)
 

@@ -1,0 +1,183 @@
+"""Whole-process time and peak memory: python -m benchmarks.speed [peers] [large] [paths]"""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from benchmarks.speed_tables import chunks, write
+
+ROOT = Path(__file__).parent.parent
+OURS = [sys.executable, "-m", "selectreport"]
+DEFAULT = ["variance", "association", "mutual_information", "regression", "redundancy", "probes"]
+MEASURE = """
+import os, subprocess, sys
+child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
+_, status, usage = os.wait4(child.pid, 0)
+print(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+sys.exit(status != 0)
+"""
+"""A child inherits its parent's peak memory, so a small parent stands between."""
+
+
+class Timing(NamedTuple):
+    seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
+
+
+class Bench:
+    def __init__(self, folder: Path, repeats: int) -> None:
+        self.folder, self.repeats = folder, repeats
+
+    def time(self, *words: Any) -> Timing:
+        """The median of the repeats; a run of over 20 seconds is not repeated."""
+        runs: list[Timing] = []
+        while len(runs) < self.repeats and not (runs and runs[0].seconds > 20):
+            start = time.perf_counter()
+            command = [sys.executable, "-S", "-c", MEASURE, *map(str, words)]
+            done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+            if done.returncode:
+                sys.exit(f"{' '.join(map(str, words))} failed:\n{done.stderr}")
+            runs.append(Timing(time.perf_counter() - start, int(done.stdout) / 1e6))
+        return Timing(*map(statistics.median, zip(*runs, strict=True)))
+
+    def table(
+        self, rows: int, features: int, suffix: str = "csv", target: str = "binary", kind: str = ""
+    ) -> Path:
+        path = self.folder / f"{target}{kind.replace(' ', '-')}-{rows}x{features}.{suffix}"
+        return write(path, chunks(rows, features, target, *[[kind]] * bool(kind)))
+
+    def spec(self, data: Path, **settings: Any) -> Path:
+        path = self.folder / "spec.yaml"
+        path.write_text(json.dumps({"dataset": str(data), "target": "y"} | settings))
+        return path
+
+    def build(self, data: Path, *options: Any, **settings: Any) -> Timing:
+        return self.time(
+            *OURS, "build", self.spec(data, **settings), "--format", "html,json", *options
+        )
+
+    def peer(self, tool: str, data: Path, target: str = "y") -> Timing:
+        return self.time(
+            sys.executable, ROOT / "benchmarks/peers.py", tool, data, target, "peer.html"
+        )
+
+
+def peers(bench: Bench) -> Iterator[list[Any]]:
+    yield ["Input", "selectreport", "Peer", "Its time", "Ratio"]
+    for rows, features, tools in (
+        (20_000, 30, ["skrub"]),
+        (1_000_000, 50, ["skrub", "textbook"]),
+        (5_000, 2_000, ["tsfresh"]),
+    ):
+        ours = bench.build(data := bench.table(rows, features))
+        for tool in tools:
+            theirs = bench.peer(tool, data)
+            yield [
+                f"{rows:,} × {features:,} CSV",
+                ours,
+                tool,
+                theirs,
+                f"{theirs[0] / ours[0]:.1f}×",
+            ]
+    ours = bench.time(*OURS, "build", ROOT / "specs/titanic.yaml")
+    theirs = bench.peer("sweetviz", ROOT / "examples/data/titanic.csv", "Survived")
+    yield ["Titanic, with the PDF", ours, "sweetviz", theirs, f"{theirs[0] / ours[0]:.1f}×"]
+
+
+def large(bench: Bench) -> Iterator[list[Any]]:
+    yield ["Parquet, two threads", "selectreport"]
+    for rows in (1_000_000, 10_000_000):
+        yield [f"{rows:,} × 50", bench.build(bench.table(rows, 50, "parquet"), "--jobs", 2)]
+
+
+def _saved_as(source: Path, suffix: str, save: Callable[[Any, Path], None]) -> Path:
+    import pandas as pd
+
+    if not (path := source.with_suffix(suffix)).exists():
+        save(pd.read_csv(source), path)
+    return path
+
+
+def _paths(bench: Bench, rows: int) -> Iterator[tuple[str, Timing]]:
+    data = bench.table(rows, 30)
+    for target in ("binary", "rare", "classes", "numeric"):
+        yield f"Target: {target}", bench.build(bench.table(rows, 30, target=target))
+    ordinal = {"name": "y", "type": "ordinal"}
+    yield "Target: ordinal", bench.build(bench.table(rows, 30, target="classes"), target=ordinal)
+    for kind in ("mostly zero", "many levels"):
+        yield (
+            f"Rare target, columns {kind}",
+            bench.build(bench.table(rows, 30, "csv", "rare", kind)),
+        )
+    semicolons = _saved_as(
+        data, ".txt", lambda f, to: f.to_csv(to, sep=";", decimal=",", index=False)
+    )
+    yield "Semicolons, decimal commas", bench.build(semicolons)
+    yield (
+        "Workbook",
+        bench.build(_saved_as(data, ".xlsx", lambda f, to: f.to_excel(to, index=False))),
+    )
+    for test in ("information_value", "stability", "model_check"):
+        yield f"With {test}", bench.build(data, tests=[*DEFAULT, test])
+    knn = ["association", {"mutual_information": {"method": "knn"}}]
+    yield "Nearest-neighbour information", bench.build(data, tests=knn)
+    yield "Regression decides", bench.build(data, decision={"by": ["regression"]})
+    yield "With dataset.time", bench.build(data, dataset={"path": str(data), "time": "x0"})
+    yield "With dataset.group", bench.build(data, dataset={"path": str(data), "group": "x9"})
+    yield "With the PDF", bench.time(*OURS, "build", bench.spec(data))
+    yield "plan", bench.time(*OURS, "plan", bench.spec(data))
+    fresh = "import pathlib; pathlib.Path('new.yaml').unlink(True); import selectreport.__main__"
+    yield (
+        "init",
+        bench.time(sys.executable, "-c", fresh, "init", data, "--target", "y", "--out", "new.yaml"),
+    )
+    start = f"import pandas, selectreport as s; f = pandas.read_csv({str(data)!r}); "
+    for name, call in (
+        ("pandas.read_csv alone", ""),
+        ("It, and analyze", "s.analyze({'target': 'y'}, f)"),
+        ("It, and Selector.fit", "y = f.pop('y'); s.Selector().fit(f, y)"),
+    ):
+        yield name, bench.time(sys.executable, "-c", start + call)
+
+
+def paths(bench: Bench) -> Iterator[list[Any]]:
+    yield ["30 features", "2,000 rows", "200,000 rows"]
+    for (name, small), (_, big) in zip(_paths(bench, 2_000), _paths(bench, 200_000), strict=True):
+        yield [name, f"{small.seconds:.1f} s", f"{big.seconds:.1f} s"]
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (peers, large, paths)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--folder", type=Path, help="keeps the generated tables for the next run")
+    options = parser.parse_args()
+    folder = (options.folder or Path(tempfile.mkdtemp())).absolute()
+    folder.mkdir(exist_ok=True)
+    print(f"{os.cpu_count()} cores")
+    try:
+        for name in options.parts:
+            print()
+            for number, row in enumerate(parts[name](Bench(folder, options.repeats))):
+                rule = "\n" + "|---" * len(row) + "|" if not number else ""
+                print("|", " | ".join(map(str, row)), "|" + rule, flush=True)
+    finally:
+        if not options.folder:
+            shutil.rmtree(folder)
+
+
+if __name__ == "__main__":
+    main()
