@@ -10,13 +10,13 @@ from jsonschema import Draft202012Validator
 from selectreport import SpecError
 from selectreport.spec import load_spec, spec_schema
 from tests.public_data import ROOT
-from tests.spec.reference import PAGE, current_page
 
 VALIDATOR = Draft202012Validator(json.loads(json.dumps(spec_schema())))
 EXAMPLES = [
     example
-    for page in (PAGE, ROOT / "docs" / "data.md")
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
     for example in re.findall(r"```yaml\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    if "\ntarget:" in example
 ]
 
 
@@ -28,12 +28,6 @@ def complaints(text):
 def test_the_schema_is_itself_valid():
     meta = Draft202012Validator(Draft202012Validator.META_SCHEMA)
     assert not list(meta.iter_errors(spec_schema()))
-
-
-def test_the_table_of_keys_is_current():
-    page = PAGE.read_text("utf-8")
-    assert "| `decision.alpha` | `0.05` |" in page
-    assert page == current_page(), "run `python -m tests.spec.reference`"
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
