@@ -11,11 +11,12 @@ from selectreport.results import Chart, Comparison, Estimate, Feature, ResultsFi
 def target_plot(feature: Feature, chart: Chart, results: ResultsFile, room: float) -> Plot:
     """The target's rate or mean in each level or bin, with one panel for each series."""
     rates, single = chart.measure == "rate", len(chart.series) == 1
-    panels, lead = [], f"{results.target.name} = "
+    panels, letters = [], 80 / len(chart.series)
+    lead = f"{results.target.name} = " * (max(map(figures.width, chart.series)) > letters)
     for index, (name, overall) in enumerate(zip(chart.series, chart.overall, strict=True)):
         estimates = [bin.estimates[index] for bin in chart.bins]
         axis = Axis.around([overall, *_reach(estimates, rates)], "share" if rates else "number")
-        title = "" if single else figures.clip(name.removeprefix(lead), 80 / len(chart.series))
+        title = "" if single else figures.clip(name.removeprefix(lead), letters)
         panel = Panel(title, axis, len(chart.bins))
         panel.rule(overall)
         for row, (bin, estimate) in enumerate(zip(chart.bins, estimates, strict=True)):

@@ -7,7 +7,7 @@ from selectreport import wording
 from selectreport.report import figures
 from selectreport.report.density import Density, density
 from selectreport.report.feature_plots import box_plot, target_plot
-from selectreport.report.lookup import association_tests, only_alone
+from selectreport.report.lookup import association_tests, is_curved, only_alone
 from selectreport.report.plot import Plot
 from selectreport.report.table import FULL, HALF, Row, Table
 from selectreport.results import Contingency, Feature, ResultsFile, TestResult
@@ -15,7 +15,7 @@ from selectreport.results import Contingency, Feature, ResultsFile, TestResult
 WIDE = 46.0
 """The room of a picture that has nothing beside it."""
 FOOTNOTES = ["†", "‡", "§", "¶", "††", "‡‡", "§§", "¶¶"]
-"""No asterisk, which beside a p-value would read as a mark of significance."""
+"""They follow the test's name: beside a p-value they would read as a digit, or as a verdict."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Account:
     test: TestResult
     null: Density | None
     method: str
+    direction: str
     working: list[Plot | Table]
 
 
@@ -69,7 +70,7 @@ def section(feature: Feature, results: ResultsFile, *, complete: bool) -> Sectio
     return Section(
         feature,
         _facts(feature, results),
-        _caution(feature),
+        _caution(feature, results),
         pictures,
         _figures(shown, brief, feature, results),
         accounts,
@@ -96,11 +97,11 @@ def _facts(feature: Feature, results: ResultsFile) -> list[str]:
     return facts
 
 
-def _caution(feature: Feature) -> str:
-    if not (text := only_alone(feature)):
+def _caution(feature: Feature, results: ResultsFile) -> str:
+    if not (text := only_alone(feature, results.policy.alpha)):
         return ""
-    curved = feature.found_by == "shape" and feature.type != "ordinal"
-    return f"{text}." + " The regression fits a straight line, so it can miss this shape." * curved
+    limit = " The regression fits a straight line, so it can miss this shape."
+    return f"{text}." + limit * is_curved(feature)
 
 
 def _method(test: TestResult) -> str:
@@ -114,7 +115,13 @@ def _method(test: TestResult) -> str:
 
 def _account(test: TestResult, results: ResultsFile) -> Account:
     working = _working(test, results, HALF if test.anova else WIDE)
-    return Account(test, density(test.law) if test.law else None, _method(test), working)
+    # Where H0 stands, the direction is that of noise.
+    rejected = test.p_value is not None and test.p_value <= results.policy.alpha
+    clause = test.effect.direction if test.effect and rejected else None
+    null = density(test.law) if test.law else None
+    return Account(
+        test, null, _method(test), f"In these rows, {clause}." if clause else "", working
+    )
 
 
 def _working(test: TestResult, results: ResultsFile, room: float) -> list[Plot | Table]:
@@ -170,11 +177,13 @@ def _figures(
             figures.unbroken(figures.df(test.df or (law.df if law else []))),
             sides + figures.precise(law.critical if law else test.critical_value, 3),
             figures.fixed(test.design_effect),
-            figures.p(test.log10_p) + marks.get(_method(test), ""),
+            figures.p(test.log10_p),
             figures.fixed(test.weight if weighted else None),
             _effect(test, feature, results),
         ]
-        rows.append(Row(figures.brief(test.name), cells))
+        rows.append(
+            Row(f"{figures.brief(test.name)} {marks.get(_method(test), '')}".strip(), cells)
+        )
     notes = [f"{mark} The p-value is {method}." for method, mark in marks.items()]
     for test in brief:
         name = figures.brief(test.name)

@@ -103,7 +103,7 @@ def variance_table(results: ResultsFile, most: int) -> Table:
         cells = [f"{profile.distinct:,}", figures.rate(profile.top_share)]
         cells += [figures.significant(profile.variance), _verdict(feature, "variance")]
         rows.append(Row(feature.name, cells, link=feature.rank))
-    heads = ["Feature", "Distinct values", "Most common value", "Variance", "Conclusion"]
+    heads = ["Feature", "Distinct values", "Share of the commonest", "Variance", "Conclusion"]
     failed = sum(not said.passed for _, said in checked)
     caption = f"{failed:,} of {len(checked):,} did not pass. " if failed else "All passed. "
     caption += shortened(most, len(checked), "feature", "failures, then the nearest to constant")

@@ -57,14 +57,22 @@ def measured(results: ResultsFile, code: str) -> list[tuple[Feature, TestResult,
     return sorted(found, key=lambda entry: -entry[2])
 
 
-def only_alone(feature: Feature) -> str:
+def is_curved(feature: Feature) -> bool:
+    """Whether its evidence is a shape that a regression's straight line cannot follow."""
+    return feature.found_by == "shape" and feature.type != "ordinal"
+
+
+def only_alone(feature: Feature, alpha: float) -> str:
     """Both raw p-values of a feature that is significant alone but not given the others."""
     alone, given = feature.verdicts.get("association"), feature.verdicts.get("regression")
     if not (alone and given and alone.passed) or given.passed:
         return ""
     if alone.log10_p is None or given.log10_p is None:
         return ""
-    return f"p = {p_text(alone.log10_p)} alone, {p_text(given.log10_p)} given the rest"
+    text = f"p\xa0=\xa0{p_text(alone.log10_p)} alone, {p_text(given.log10_p)} given the rest"
+    if 10**given.log10_p <= alpha and given.log10_p_adjusted is not None:
+        text += f", adjusted to {p_text(given.log10_p_adjusted)}"
+    return text
 
 
 def shortlist(features: Sequence[Feature], most: int) -> list[Feature]:

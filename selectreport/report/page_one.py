@@ -8,13 +8,13 @@ from typing import Any
 from selectreport import wording
 from selectreport.report import figures
 from selectreport.report.across import strength_plot
-from selectreport.report.lookup import lead_test, only_alone
+from selectreport.report.lookup import is_curved, lead_test, only_alone
 from selectreport.report.plot import Plot
 from selectreport.report.summary import Concern
 from selectreport.results import Feature, ResultsFile
 
 MOST_FLAGS, MOST_OVERRIDES, MOST_NOTICES = 5, 3, 4
-SPARE_HEIGHT = {"A4": 400, "Letter": 350}
+SPARE_HEIGHT = {"A4": 438, "Letter": 388}
 """Points left for the text and the ranking's rows, after the headings and the contents."""
 ROW_HEIGHT = 12.4
 
@@ -44,7 +44,7 @@ def page_one(results: ResultsFile, brief: dict[str, Any]) -> PageOne:
     cut = [brief["overridden"][MOST_OVERRIDES:], results.notices[MOST_NOTICES:], results.changes]
     used = sum(_height(text, 92, 12.3, 3.2) for text in items) + 17 * sum(map(bool, cut))
     used += sum(_height(outcome.listed, 60, 11.7, 6) for outcome in brief["outcomes"])
-    used += _height(results.report.title, 35, 28, 0) + _height(brief["setting"], 82, 14.1, 0)
+    used += _height(results.report.title, 35, 28, 0) + _height(brief["setting"], 84, 13.3, 0)
     used += _height(results.report.purpose or "", 86, 13.5, 3)
     rows = int(min(max((SPARE_HEIGHT[results.report.paper] - used) / ROW_HEIGHT, 8), 25))
     return PageOne(concerns, more, overrides, notices, cautions, strength_plot(results, rows))
@@ -78,14 +78,13 @@ def _unmet(results: ResultsFile) -> tuple[str, str]:
         and test.p_method == "large_sample"
         and not all(condition.met for condition in test.conditions)
     ]
-    text = f"A condition of the main test fails for {wording.series(names, 5)}."
-    return "Conditions not met:", text if names else ""
+    text = f"{wording.series(names, 5)}."
+    return "A condition of the main test is not met for:", text if names else ""
 
 
 def _only_alone(results: ResultsFile) -> tuple[str, str]:
-    found = [
-        (f, text) for f in results.features if f.decision == "keep" and (text := only_alone(f))
-    ]
+    kept = [f for f in results.features if f.decision == "keep" and not is_curved(f)]
+    found = [(f, text) for f in kept if (text := only_alone(f, results.policy.alpha))]
     listed = [f"{figures.listable(feature.name)} ({text})" for feature, text in found]
     text = wording.series(listed, 4) + "."
     return "Kept, but not significant given the other features:", text if found else ""

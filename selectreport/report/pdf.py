@@ -129,12 +129,21 @@ def _attachments(weasyprint: Any, results: ResultsFile) -> list[Any]:
 
 @contextlib.contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Layout makes millions of live objects, which the garbage collector would keep rescanning."""
+    """Layout makes millions of live objects, which the garbage collector would keep rescanning.
+
+    Afterwards they are moved to the oldest generation, which `freeze` and `unfreeze` do at no
+    cost. They wait there for a full collection: the next PDF's, or none if the process ends.
+    """
+    if "weasyprint" in sys.modules:
+        gc.collect()
     enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
+        if not gc.get_freeze_count():
+            gc.freeze()
+            gc.unfreeze()
         if enabled:
             gc.enable()
 

@@ -1,16 +1,18 @@
-"""The tables and pictures of features taken together: regression, redundancy and the model check."""
+"""Features taken together: regression, redundancy and the model check."""
 
 import math
 from dataclasses import dataclass
 
 from selectreport.report import figures
-from selectreport.report.across import MOST_BARS, cut_note, feature_row
+from selectreport.report.across import cut_note, feature_row
 from selectreport.report.axis import Axis
 from selectreport.report.lookup import find_test, shortened, shortlist
 from selectreport.report.plot import MOST_ROWS, Panel, Plot, extent
 from selectreport.report.table import Row, Table
 from selectreport.results import ModelCheck, Redundancy, ResultsFile, Term
 
+TERMS_IN_A_PIECE = 15
+"""A piece cannot break across pages, so a taller one would leave a larger gap."""
 SHADES = 10
 MOST_NUMBERED_TILES = 16
 READINGS: dict[tuple[bool | None, bool | None], str] = {
@@ -112,7 +114,7 @@ def coefficient_plots(results: ResultsFile, most: int) -> list[Plot]:
     plots, every = [], list(map(_term_row, terms))
     for outcome in dict.fromkeys(term.outcome for term in terms):
         group = [term for term in terms if term.outcome == outcome]
-        size = math.ceil(len(group) / math.ceil(len(group) / MOST_BARS))
+        size = math.ceil(len(group) / math.ceil(len(group) / TERMS_IN_A_PIECE))
         for start in range(0, len(group), size):
             piece = group[start : start + size]
             panel = Panel("Standardized", axis, len(piece))

@@ -1,14 +1,16 @@
 """Results that the report's tests share. Each is analysed, and rendered, once."""
 
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_limits
 
 import selectreport
 from selectreport.report import render
-from tests.report.reading import AWKWARD_NAMES, Pdf
+from tests.report.reading import AWKWARD_NAMES, Pdf, parse
 
 SPECS = Path(__file__).parents[2] / "specs"
 
@@ -16,14 +18,19 @@ SPECS = Path(__file__).parents[2] / "specs"
 @pytest.fixture(scope="session")
 def example():
     """The results of a spec in `specs/`, by name."""
-    done = {}
 
+    @cache
     def results(name):
-        if name not in done:
-            done[name] = selectreport.analyze(SPECS / f"{name}.yaml")
-        return done[name]
+        with threadpool_limits(1):
+            return selectreport.analyze(SPECS / f"{name}.yaml", jobs=1)
 
     return results
+
+
+@pytest.fixture(scope="session")
+def example_page(example):
+    """The parsed HTML of a spec in `specs/`, by name."""
+    return cache(lambda name: parse(render(example(name), "html")))
 
 
 @pytest.fixture(scope="session")
@@ -54,6 +61,6 @@ def awkward():
     frame = pd.DataFrame({name: y + rng.normal(size=200) for name in AWKWARD_NAMES})
     frame["level"] = np.array(["<script>x</script>", "</svg>&amp;"])[y ^ (rng.random(200) < 0.2)]
     frame["y"] = y
-    report = {"title": '"}</style><b>title</b>', "purpose": "<i>purpose</i>"}
-    spec = {"target": "y", "tests": ["association"], "report": report}
+    title, report = '"}</style><b>title</b>', {"purpose": "<i>purpose</i>", "paper": "Letter"}
+    spec = {"title": title, "target": "y", "tests": ["association"], "report": report}
     return selectreport.analyze(spec, data=frame)

@@ -6,6 +6,9 @@ import re
 import pypdf
 import tinyhtml5
 
+from selectreport.report import render
+from selectreport.results import Alert
+
 AWKWARD_NAMES = ["x<y>", "{{7*7}}", "=1+1", "âge", "a|b", "*a*_[b](c)", "long_" * 40]
 
 
@@ -33,10 +36,26 @@ def table_rows(element, kind):
     return [[words(cell) for cell in row] for table in tables for row in table.find("tbody")]
 
 
-def section_of(html, results, name):
-    rank = next(feature.rank for feature in results.features if feature.name == name)
-    sections = parse(html).iter("section")
-    return next(part for part in sections if part.find(f".//*[@id='feature-{rank}']") is not None)
+def section_of(page, name):
+    sections = page.iter("section")
+    return next(part for part in sections if words(part.find(".//h3")).split(" ", 1)[1] == name)
+
+
+def first_page(results):
+    return words(parse(render(results, "html")).find(".//*[@class='page-one']"))
+
+
+def copies(results, count):
+    """Results with so many kept features, named x1x, x2x and so on."""
+    kept = results.features[0]
+    features = [kept.model_copy(update={"name": f"x{n}x", "rank": n}) for n in range(1, count + 1)]
+    update = {"features": features, "selected": [feature.name for feature in features]}
+    return results.model_copy(update=update)
+
+
+def flagged(feature, flag, decision="keep"):
+    alerts = [Alert(flag=flag, text="Look at this one.")]
+    return feature.model_copy(update={"flags": [flag], "alerts": alerts, "decision": decision})
 
 
 class Pdf:

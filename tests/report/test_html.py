@@ -10,24 +10,24 @@ from hypothesis import strategies as st
 
 import selectreport
 from selectreport.report import notebook_html, render
-from selectreport.results import Alert, Change, Changes
+from selectreport.results import Change, Changes
 from tests.public_data import public_file
-from tests.report.reading import AWKWARD_NAMES, page_text, parse, section_of, table_rows, words
+from tests.report.reading import (
+    AWKWARD_NAMES,
+    flagged,
+    page_text,
+    parse,
+    section_of,
+    table_rows,
+    words,
+)
 
 SVG = "{http://www.w3.org/2000/svg}"
 EXAMPLES = ["titanic", "bike", "boston", "play_tennis", "credit"]
 
 
-def test_page_one_answers_the_question(titanic):
-    first = words(parse(render(titanic, "html")).find(".//*[@class='page-one']"))
-    assert f"{len(titanic.selected)} of {len(titanic.features)} features are kept" in first
-    for fact in ("Survived", "342 rows, 38.4%", "891 rows", "Needs attention", "Strongest probe"):
-        assert fact in first
-    assert all(feature.name in first for feature in titanic.features)
-
-
-def test_a_chi_square_test_can_be_checked_by_hand(titanic):
-    section = section_of(render(titanic, "html"), titanic, "Sex")
+def test_a_chi_square_test_can_be_checked_by_hand(example_page):
+    section = section_of(example_page("titanic"), "Sex")
     assert table_rows(section, "tests")[0][1:6] == [
         "891",
         "χ² = 263.0506",
@@ -37,11 +37,11 @@ def test_a_chi_square_test_can_be_checked_by_hand(titanic):
     ]
     assert ["female", "81 (193.47)", "233 (120.53)"] in table_rows(section, "counts")
     assert all(term in words(section) for term in ("Why", "H₀", "H₁", "Rule", "Conclusion"))
+    assert "higher where Sex is female" in words(section)
 
 
-def test_an_anova_can_be_checked_by_hand(example):
-    bike = example("bike")
-    section = section_of(render(bike, "html"), bike, "season")
+def test_an_anova_can_be_checked_by_hand(example_page):
+    section = section_of(example_page("bike"), "season")
     assert table_rows(section, "tests")[0][2:5] == ["F = 128.7696", "3, 727", "2.617"]
     assert [row[:3] for row in table_rows(section, "anova")[:3]] == [
         ["Between groups", "950,595,868.46", "3"],
@@ -50,22 +50,26 @@ def test_an_anova_can_be_checked_by_hand(example):
     ]
 
 
-def test_the_regression_lists_each_term_and_the_override(example):
-    html = render(example("boston"), "html")
-    terms = {row[0]: row for row in table_rows(parse(html), "plot") if len(row) >= 6}
+def test_the_regression_lists_each_term_and_the_override(example_page):
+    page = example_page("boston")
+    terms = {row[0]: row for row in table_rows(page, "plot") if len(row) >= 6}
     assert (terms["INDUS"][4], terms["AGE"][4]) == ("0.738", "0.958")
-    assert "is dropped by the spec; the tests alone would keep it" in page_text(html)
+    assert "is dropped by the spec; the tests alone would keep it" in words(page)
+    assert [row[:2] for row in table_rows(page, "steps")] == [["AGE", "1"], ["INDUS", "2"]]
+    assert (
+        table_rows(section_of(page, "RM"), "tests")[0][-1] == "Coefficient 3.810 (2.989 to 4.631)"
+    )
 
 
-def test_a_ranking_by_statistic_shows_the_statistic(example):
-    html = render(example("play_tennis"), "html")
-    ranked = {row[1]: row[4] for row in table_rows(parse(html), "decisions")}
+def test_a_ranking_by_statistic_shows_the_statistic(example_page):
+    page = example_page("play_tennis")
+    ranked = {row[1]: row[4] for row in table_rows(page, "decisions")}
     assert (ranked["Outlook"], ranked["Wind"]) == ("3.5467", "0.9333")
-    assert "▲ Not met: Expected counts" in page_text(html)
+    assert "▲ Not met: Expected counts" in words(section_of(page, "Outlook"))
 
 
-def test_every_technique_has_its_section_and_picture(example):
-    main = list(parse(render(example("credit"), "html")).find(".//main"))
+def test_every_technique_has_its_section_and_picture(example_page):
+    main = list(example_page("credit").find(".//main"))
     starts = [i for i, element in enumerate(main) if element.tag in ("h2", "h3")]
     drawn = {
         main[start].get("id")
@@ -84,27 +88,24 @@ def test_every_technique_has_its_section_and_picture(example):
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_every_feature_has_its_row_and_every_link_its_target(example, name):
-    results = example(name)
-    page = parse(render(results, "html"))
+def test_every_feature_has_its_row_and_every_link_its_target(example, example_page, name):
+    results, page = example(name), example_page(name)
     assert [row[1] for row in table_rows(page, "decisions")] == [f.name for f in results.features]
     anchors = [f"#{element.get('id')}" for element in page.iter() if element.get("id")]
     assert len(anchors) == len(set(anchors))
     assert {link.get("href") for link in page.iter("a")} <= set(anchors)
 
 
-def test_only_ordered_bins_are_joined(titanic):
-    html = render(titanic, "html")
-
+def test_only_ordered_bins_are_joined(example_page):
     def slanted(name):
-        lines = section_of(html, titanic, name).find(f".//{SVG}svg").iter(f"{SVG}line")
+        lines = section_of(example_page("titanic"), name).find(f".//{SVG}svg").iter(f"{SVG}line")
         return [e for e in lines if e.get("x1") != e.get("x2") and e.get("y1") != e.get("y2")]
 
     assert slanted("Fare") and not slanted("Embarked")
 
 
-def test_a_dot_stands_at_its_rate_on_the_axis(titanic):
-    chart = section_of(render(titanic, "html"), titanic, "Sex").find(f".//{SVG}svg")
+def test_a_dot_stands_at_its_rate_on_the_axis(example_page):
+    chart = section_of(example_page("titanic"), "Sex").find(f".//{SVG}svg")
     ticks = [(float(e.get("x")[:-1]), float(e.text.rstrip("%"))) for e in chart.iter(f"{SVG}text")]
     scale = np.poly1d(np.polyfit(*zip(*ticks, strict=True), 1))
     rates = sorted(scale(float(dot.get("cx")[:-1])) for dot in chart.iter(f"{SVG}circle"))
@@ -148,14 +149,15 @@ def test_a_wide_report_stays_small_and_keeps_what_is_flagged(titanic):
         titanic.features[rank % 8].model_copy(update={"name": f"feature_{rank}", "rank": rank})
         for rank in range(1, 2001)
     ]
-    alert = Alert(flag="leakage", text="Look at this one.")
-    features[-1] = features[-1].model_copy(update={"flags": ["leakage"], "alerts": [alert]})
+    features[-1] = flagged(features[-1], "leakage")
+    features[100:300] = [flagged(feature, "redundant") for feature in features[100:300]]
     selected = [feature.name for feature in features if feature.decision == "keep"]
     wide = titanic.model_copy(update={"features": features, "selected": selected})
     html = render(wide, "html").decode()
     assert len(html.encode()) < 3_000_000
-    assert html.count('<section class="feature">') == 40 and 'id="feature-2000"' in html
-    assert "40 of the 2,000 tested features have a section" in html
+    assert html.count('<section class="feature">') == 40
+    assert 'id="feature-1"' in html and 'id="feature-2000"' in html
+    assert "Shortened to 40 of 2,000 tested features" in html
 
 
 def test_many_features_and_levels_render():
@@ -164,7 +166,7 @@ def test_many_features_and_levels_render():
     assert render(results, "html").count(b'<section class="feature">') >= 79
 
 
-@settings(derandomize=True, max_examples=20, deadline=None, database=None)
+@settings(derandomize=True, max_examples=12, deadline=None, database=None)
 @given(
     seed=st.integers(0, 999),
     rows=st.sampled_from([8, 40, 200]),

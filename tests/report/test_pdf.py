@@ -6,10 +6,19 @@ import subprocess
 import sys
 
 import pytest
+import weasyprint
 import yaml
 
 from selectreport.report import render
-from tests.report.reading import Pdf
+from selectreport.report.document import LIMITS, document
+from selectreport.report.templating import fill
+from tests.public_data import ROOT
+from tests.report.reading import Pdf, copies
+
+
+def with_sections(results, count):
+    report = results.report.model_copy(update={"details": count})
+    return results.model_copy(update={"report": report})
 
 
 def test_titanic_takes_at_most_ten_numbered_pages(titanic, titanic_pdf):
@@ -19,7 +28,7 @@ def test_titanic_takes_at_most_ten_numbered_pages(titanic, titanic_pdf):
         assert f"Page {number} of {len(pages)}" in page
         assert titanic.report.title in page and titanic.data.sha256[:12] in page
     assert "Strongest probe" in pages[0] and "Reviewed by" in pages[-1]
-    assert "263.0506" in titanic_pdf.text
+    assert "χ² = 263.0506 1 3.841 3.71e-59" in titanic_pdf.text
 
 
 def test_contents_and_bookmarks_lead_to_the_right_pages(titanic_pdf):
@@ -39,33 +48,57 @@ def test_the_spec_and_the_results_are_attached(titanic, titanic_pdf):
     assert yaml.safe_load(attachments["spec.yaml"][0]) == titanic.spec
 
 
-def test_long_and_awkward_names_stay_text_inside_the_margins(awkward):
-    import weasyprint
-
-    from selectreport.report.document import document
-    from selectreport.report.templating import fill
-
-    letter = awkward.report.model_copy(update={"paper": "Letter"})
-    html = fill("report.html", document(awkward.model_copy(update={"report": letter}), pdf=True))
-    pages = weasyprint.HTML(string=html).render().pages
-    assert (pages[0].width, pages[0].height) == (8.5 * 96, 11 * 96)
+def printed_boxes(results):
+    """The pages, and the text boxes on them, as WeasyPrint lays them out."""
+    pages = weasyprint.HTML(string=fill("report.html", document(results, pdf=True))).render().pages
     boxes = [box for page in pages for box in page._page_box.descendants() if hasattr(box, "text")]
+    return pages, boxes
+
+
+def test_long_and_awkward_names_stay_text_inside_the_margins(awkward):
+    pages, boxes = printed_boxes(awkward)
+    assert (pages[0].width, pages[0].height) == (8.5 * 96, 11 * 96)
     assert max(box.position_x + box.width for box in boxes) < (215.9 - 16) / 25.4 * 96
     assert {"x<y>", "{{7*7}}", "=1+1", awkward.report.title} <= {box.text for box in boxes}
 
 
-def test_a_long_decision_table_repeats_its_header_and_names_all_that_is_kept(small, monkeypatch):
-    from selectreport.report.document import LIMITS
+@pytest.mark.parametrize(
+    ("name", "sections", "figures"),
+    [
+        ("bike", 2, ["128.7696", "2,739,535,392.05", "950,595,868.46", "3, 727", "2.617"]),
+        ("boston", 0, ["0.738", "0.958", "encodes race"]),
+        ("play_tennis", 1, ["3.5467", "0.9333", "Not met"]),
+    ],
+)
+def test_the_examples_print_their_textbook_figures(example, name, sections, figures):
+    text = Pdf(render(with_sections(example(name), sections), "pdf")).text
+    assert [figure for figure in figures if figure not in text] == []
 
-    monkeypatch.setitem(LIMITS, "decisions", (70, 70))
+
+def test_no_figure_is_broken_across_lines(example):
+    _, boxes = printed_boxes(with_sections(example("credit"), 1))
+    exponents = [found for box in boxes for found in re.findall(r"\de-(\d*)", box.text)]
+    assert any(len(exponent) == 4 for exponent in exponents) and all(exponents)
+    cells = [box for box in boxes if box.element_tag == "td" and "e-" in box.text]
+    assert all(set(box.text.split()) <= set(box.element.text.split()) for box in cells)
+
+
+def test_a_long_decision_table_repeats_its_header_and_names_all_that_is_kept(small, monkeypatch):
+    monkeypatch.setitem(LIMITS, "decisions", (60, 60))
     monkeypatch.setitem(LIMITS, "table", (2, 2))
-    kept = small.features[0]
-    features = [kept.model_copy(update={"name": f"x{n}x", "rank": n}) for n in range(1, 101)]
-    update = {"features": features, "selected": [feature.name for feature in features]}
-    pdf = Pdf(render(small.model_copy(update=update), "pdf"))
+    results = copies(small, 100)
+    pdf = Pdf(render(results, "pdf"))
+    assert "Contents" in pdf.pages[0]
     assert sum("Adjusted p Decision Reason" in page for page in pdf.pages) >= 2
-    assert "Shortened to 70 of 100 features" in pdf.text
-    assert all(feature.name in pdf.text for feature in features)
+    assert "Shortened to 60 of 100 features" in pdf.text
+    assert all(name in pdf.text for name in results.selected)
+
+
+def test_no_output_names_a_folder_of_this_machine(titanic, titanic_pdf):
+    attached = [content.decode() for (content,) in titanic_pdf.reader.attachments.values()]
+    metadata = str(titanic_pdf.reader.metadata)
+    for text in (render(titanic, "html").decode(), titanic_pdf.text, metadata, *attached):
+        assert str(ROOT) not in text and "file:" not in text
 
 
 def test_a_character_that_no_font_has_is_reported(small, tmp_path):

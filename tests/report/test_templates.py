@@ -41,7 +41,7 @@ def test_the_documented_examples_work(small, folder):
         assert "1 input: signal." in text and "Sign-off" in text
     assert render(small, "md", folder).decode().splitlines() == [
         "**1 of 2 features is kept.**",
-        "- Dropped noise: No evidence of association",
+        "- Dropped noise: Not significant",
     ]
 
 

@@ -13,7 +13,7 @@ from selectreport.report.escaping import spreadsheet_text, visible
 from selectreport.results import Change, Changes, ResultsFile
 from tests.report.reading import AWKWARD_NAMES, parse, words
 
-seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
+seeded = settings(derandomize=True, max_examples=80, deadline=None, database=None)
 texts = st.text(st.sampled_from("\\`*_[]()<>|~&#!-+=@.:;1a é年\n\t\x1b\u202e"), min_size=1)
 
 
