@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn.ensemble  # noqa: F401 (loads OpenMP, so that its threads can be limited)
 from threadpoolctl import threadpool_limits
 
 import selectreport

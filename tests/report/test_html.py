@@ -1,5 +1,6 @@
 """What the report says, read from its HTML without a browser."""
 
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -191,6 +192,6 @@ def test_odd_tables_render_without_a_broken_figure(seed, rows, target, scale, ra
     html = render(selectreport.analyze(spec, data=pd.DataFrame(columns)), "html")
     page = parse(html)
     assert len(table_rows(page, "decisions")) == 7
-    assert not {"nan", "inf", "None"} & set(words(page.find(".//main")).split())
+    assert not re.search(r"\b(nan|inf|None(?! of))\b", words(page.find(".//main")))
     places = [e.get(key, "") for e in page.iter() for key in ("x", "x1", "x2", "cx", "width")]
     assert all(0 <= float(place[:-1]) <= 100 for place in places if place.endswith("%"))
