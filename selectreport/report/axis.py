@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
 from sys import float_info
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from selectreport import wording
 from selectreport.report import figures
@@ -19,8 +18,7 @@ LETTER = 0.5
 """The width of a digit in a tick's label, in em of the table around it."""
 
 
-@dataclass(frozen=True)
-class Tick:
+class Tick(NamedTuple):
     x: float
     text: str
     length: float
@@ -32,8 +30,7 @@ class Tick:
         return round(min(max(self.x, self.length / 2), 100 - self.length / 2), 1)
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(NamedTuple):
     low: float
     high: float
     unit: Unit = "number"

@@ -19,6 +19,8 @@ _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 
 def visible(text: str) -> str:
     """Hidden characters written out, as in `\\x1b`."""
+    if text.isprintable():
+        return text
     return _HIDDEN.sub(lambda match: ascii(match[0])[1:-1], text)
 
 

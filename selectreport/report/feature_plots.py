@@ -11,12 +11,12 @@ from selectreport.results import Chart, Comparison, Estimate, Feature, ResultsFi
 def target_plot(feature: Feature, chart: Chart, results: ResultsFile, room: float) -> Plot:
     """The target's rate or mean in each level or bin, with one panel for each series."""
     rates, single = chart.measure == "rate", len(chart.series) == 1
-    panels, letters = [], 80 / len(chart.series)
+    panels, letters = [], 72 / len(chart.series)
     lead = f"{results.target.name} = " * (max(map(figures.width, chart.series)) > letters)
     for index, (name, overall) in enumerate(zip(chart.series, chart.overall, strict=True)):
         estimates = [bin.estimates[index] for bin in chart.bins]
         axis = Axis.around([overall, *_reach(estimates, rates)], "share" if rates else "number")
-        title = "" if single else figures.clip(name.removeprefix(lead), letters)
+        title = "" if single else name.removeprefix(lead)
         panel = Panel(title, axis, len(chart.bins))
         panel.rule(overall)
         for row, (bin, estimate) in enumerate(zip(chart.bins, estimates, strict=True)):
@@ -41,7 +41,11 @@ def target_plot(feature: Feature, chart: Chart, results: ResultsFile, room: floa
         what = "Rate of " * rates + figures.clip(chart.series[0], 70)
         caption = f"{what} with 95% intervals; dashed: overall, {overall_text}."
     else:
-        caption = f"Share of each class of {figures.clip(results.target.name)} with 95% intervals; "
+        shown, total = len(chart.series), len(results.target.classes)
+        classes = (
+            f"the {shown} most common of the {total:,} classes" if shown < total else "each class"
+        )
+        caption = f"Share of {classes} of {figures.clip(results.target.name)} with 95% intervals; "
         caption += "dashed: overall. Each panel has its own scale."
     heads = [feature.name, "Rows", *["Rate" if rates else "Mean"] * single]
     return Plot(heads, rows, panels, caption, 30, room)

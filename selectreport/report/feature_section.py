@@ -1,7 +1,7 @@
 """What one feature's section shows: its figures, and which tests are set out in full."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from selectreport import wording
 from selectreport.report import figures
@@ -18,8 +18,7 @@ FOOTNOTES = ["†", "‡", "§", "¶", "††", "‡‡", "§§", "¶¶"]
 """They follow the test's name: beside a p-value they would read as a digit, or as a verdict."""
 
 
-@dataclass(frozen=True)
-class Account:
+class Account(NamedTuple):
     """One test set out in full, with its pictures and its working."""
 
     test: TestResult
@@ -29,8 +28,7 @@ class Account:
     working: list[Plot | Table]
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(NamedTuple):
     feature: Feature
     facts: list[str]
     caution: str
@@ -141,8 +139,7 @@ def _counts(counts: Contingency, target: str, room: float) -> Table:
         )
     ]
     beside = room == HALF
-    letters = max((28 if beside else 72) // len(counts.columns), 8)
-    heads = ["Count (expected)", *(figures.clip(name, letters) for name in counts.columns)]
+    heads = ["Count (expected)", *(figures.clip(name, 24) for name in counts.columns)]
     caption = f"Rows by {figures.clip(target)}; in brackets, those expected under H₀."
     return Table("counts", heads, rows, caption, (), 20, HALF if beside else FULL, beside)
 

@@ -27,6 +27,7 @@ _WIDTHS = {
     ]
     for letter in letters
 }
+_RANGE = re.compile(r"[-−+\d.,:e ]{1,26} to [-−+\d.,:e ]{1,26}")
 _FIGURE = re.compile(r"(\d[\d.]*e-\d+)")
 
 
@@ -151,9 +152,12 @@ def width(text: str) -> float:
 
 
 def clip(text: str, most: float = 40) -> str:
-    """Cut from the middle, since long names tend to differ at their ends."""
+    """Cut from the middle, since long names tend to differ at their ends.
+
+    A range of numbers or dates stays whole, as a cut would show other numbers.
+    """
     text = visible(text)
-    if (full := width(text)) <= most:
+    if (full := width(text)) <= most or _RANGE.fullmatch(text):
         return text
     keep = max(2, int(len(text) * (most - 2) / full))
     return text[: keep - keep // 2] + "…" + text[-(keep // 2) :]

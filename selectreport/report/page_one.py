@@ -2,13 +2,12 @@
 
 import math
 import textwrap
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from selectreport import wording
 from selectreport.report import figures
 from selectreport.report.across import strength_plot
-from selectreport.report.lookup import is_curved, lead_test, only_alone
+from selectreport.report.lookup import find_test, is_curved, only_alone
 from selectreport.report.plot import Plot
 from selectreport.report.summary import Concern
 from selectreport.results import Feature, ResultsFile
@@ -19,8 +18,7 @@ SPARE_HEIGHT = {"A4": 438, "Letter": 388}
 ROW_HEIGHT = 12.4
 
 
-@dataclass(frozen=True)
-class PageOne:
+class PageOne(NamedTuple):
     concerns: list[Concern]
     more_concerns: str
     overrides: list[tuple[Feature, str]]
@@ -74,12 +72,12 @@ def _unmet(results: ResultsFile) -> tuple[str, str]:
     names = [
         figures.listable(feature.name)
         for feature in results.features
-        if (test := lead_test(feature))
+        if (test := find_test(feature, feature.found_by))
         and test.p_method == "large_sample"
         and not all(condition.met for condition in test.conditions)
     ]
     text = f"{wording.series(names, 5)}."
-    return "A condition of the main test is not met for:", text if names else ""
+    return "A condition of the test that gave the p-value is not met for:", text if names else ""
 
 
 def _only_alone(results: ResultsFile) -> tuple[str, str]:

@@ -8,7 +8,7 @@ positions in percent, so it takes any width without scaling its marks.
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from selectreport.report.axis import Axis, Tick
 from selectreport.report.figures import EM, clip, width
@@ -23,8 +23,7 @@ NARROWEST_PANEL = 10
 """In em. Labels are cut shorter to leave this much."""
 
 
-@dataclass(frozen=True)
-class Mark:
+class Mark(NamedTuple):
     kind: Literal["dot", "bar", "box"]
     y: float
     x: float
@@ -107,10 +106,17 @@ class Plot:
         labels = [self.heads[0], *(row.label for row in self.aligned_with or self.rows)]
         return round(EM * max(width(clip(label, self.letters)) for label in labels) + 0.5, 1)
 
-    def ticks(self, panel: Panel) -> list[Tick]:
+    @cached_property
+    def panel_width(self) -> float:
         """The panels share the room that the columns of text leave."""
-        room = (self.room - self.first_width - sum(self.cell_widths)) / len(self.panels) - 1
-        return panel.axis.ticks(max(room, 4), panel.ticks_at)
+        spare = self.room - self.first_width - sum(self.cell_widths)
+        return max(spare / len(self.panels) - 1, 4)
+
+    def ticks(self, panel: Panel) -> list[Tick]:
+        return panel.axis.ticks(self.panel_width, panel.ticks_at)
+
+    def title(self, panel: Panel) -> str:
+        return clip(panel.title, self.panel_width / EM)
 
 
 def point(value: float | None, low: float | None, high: float | None) -> Estimate | None:

@@ -1,9 +1,8 @@
 """The answer in brief, shared by page one, the Markdown summary and the notebook."""
 
 import re
-from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from selectreport import wording
 from selectreport.report import figures
@@ -32,8 +31,7 @@ RANKED_BY = {
 }
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     """The features that share a decision and a reason."""
 
     decision: Decision
@@ -48,8 +46,7 @@ class Outcome:
         return wording.series(names + self.names[30:], max(fitting, 3))
 
 
-@dataclass(frozen=True)
-class Concern:
+class Concern(NamedTuple):
     """A flag that no override has settled."""
 
     feature: Feature
@@ -57,8 +54,7 @@ class Concern:
     text: str
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     """A feature's row in the decision table."""
 
     feature: Feature
@@ -69,8 +65,7 @@ class Line:
     ranked_value: float | None
 
 
-@dataclass(frozen=True)
-class ChangeGroup:
+class ChangeGroup(NamedTuple):
     title: str
     subject: str
     rows: list[Change]
@@ -125,7 +120,7 @@ def line(feature: Feature, rank_by: str) -> Line:
         if rank_by == "statistic":
             source = next(iter(association_tests(feature)), test)
         value = source.statistic if source else None
-        text = figures.precise(value)
+        text = figures.precise(value) if rank_by == "statistic" else figures.fixed(value, 4)
     name = figures.brief(test.name) if test else figures.ABSENT
     return Line(feature, name, figures.strength(feature), text, value)
 

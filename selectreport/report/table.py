@@ -7,6 +7,7 @@ that does not fit. So the widths are estimated here, and no figure is ever broke
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from selectreport.report.figures import ABSENT, EM, clip, width
 
@@ -17,8 +18,7 @@ SHORT, LONGEST_WORD = 11.0, 14.0
 """Cells up to `SHORT` stay on one line if they can; words over `LONGEST_WORD` may be broken."""
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     label: str
     cells: Sequence[str] = ()
     spoken: str = ""
@@ -52,7 +52,7 @@ class Table:
             for index in range(len(self.heads) - 1)
             if any(row.cells[index] != ABSENT for row in self.rows)
         ]
-        rows = [replace(row, cells=[row.cells[index] for index in used]) for row in self.rows]
+        rows = [row._replace(cells=[row.cells[index] for index in used]) for row in self.rows]
         return replace(self, heads=[self.heads[0], *(self.heads[i + 1] for i in used)], rows=rows)
 
     @cached_property

@@ -112,7 +112,7 @@ def _environment(markdown: bool, folder: Path | None) -> Environment:
         loader=ChoiceLoader(loaders),
         bytecode_cache=None if folder else _CompiledTemplates(),
         autoescape=not markdown,
-        finalize=partial(_finalize, markdown_text if markdown else visible),
+        finalize=_finalizer(markdown_text if markdown else visible),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -125,10 +125,13 @@ def _environment(markdown: bool, folder: Path | None) -> Environment:
     return environment
 
 
-def _finalize(clean: Callable[[str], str], value: Any) -> Any:
-    if value is None:
-        return ""
-    return clean(value) if type(value) is str else value
+def _finalizer(clean: Callable[[str], str]) -> Callable[[Any], Any]:
+    def finalize(value: Any) -> Any:
+        if type(value) is str:
+            return clean(value)
+        return "" if value is None else value
+
+    return finalize
 
 
 def _asset(folder: Path | None, name: str) -> str:

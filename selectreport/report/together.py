@@ -1,7 +1,7 @@
 """Features taken together: regression, redundancy and the model check."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from selectreport.report import figures
 from selectreport.report.across import cut_note, feature_row
@@ -24,16 +24,14 @@ READINGS: dict[tuple[bool | None, bool | None], str] = {
 """Where a feature is significant, by whether it passes alone and given the others."""
 
 
-@dataclass(frozen=True)
-class Tile:
+class Tile(NamedTuple):
     row: int
     column: int
     opacity: float
     text: str
 
 
-@dataclass(frozen=True)
-class HeatMap:
+class HeatMap(NamedTuple):
     names: list[str]
     tiles: list[Tile]
     spoken: list[str]

@@ -60,7 +60,6 @@ def flagged(feature, flag, decision="keep"):
 
 class Pdf:
     def __init__(self, content):
-        self.content = content
         self.reader = pypdf.PdfReader(io.BytesIO(content))
         self.pages = [plain(page.extract_text()) for page in self.reader.pages]
         self.text = " ".join(self.pages)

@@ -60,8 +60,7 @@ def test_dates_are_ticked_by_year_or_at_their_ends():
 @given(df=st.tuples(st.floats(1, 5000), st.floats(1, 1e6)), x=st.floats(0.01, 50))
 def test_densities_agree_with_scipy(name, df, x):
     reference, count = LAWS[name]
-    law = Law(name=name, df=df[:count], symbol="s", observed=1, critical=2)
-    assert log_density(law, x) == pytest.approx(reference.logpdf(x, *df[:count]), abs=1e-6)
+    assert log_density(name, df, x) == pytest.approx(reference.logpdf(x, *df[:count]), abs=1e-6)
 
 
 @pytest.mark.parametrize("name", LAWS)
@@ -123,6 +122,10 @@ def test_a_table_fits_the_page_without_breaking_a_figure(columns):
     table = Table("counts", ["Level"] + ["A"] * columns, [Row("a", ["4,452 (3,303.38)"] * columns)])
     assert sum(table.widths) * table.scale == pytest.approx(FULL, rel=0.02)
     assert min(table.widths[1:]) > figures.EM * figures.width("(3,303.38)")
+
+
+def test_a_range_of_numbers_is_never_cut():
+    assert figures.clip("11,445,912 to 520,313,301", 16) == "11,445,912 to 520,313,301"
 
 
 def test_a_cut_name_keeps_both_of_its_ends():

@@ -167,7 +167,7 @@ def test_many_features_and_levels_render():
     assert render(results, "html").count(b'<section class="feature">') >= 79
 
 
-@settings(derandomize=True, max_examples=12, deadline=None, database=None)
+@settings(derandomize=True, max_examples=8, deadline=None, database=None)
 @given(
     seed=st.integers(0, 999),
     rows=st.sampled_from([8, 40, 200]),

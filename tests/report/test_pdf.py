@@ -107,8 +107,9 @@ def test_a_character_that_no_font_has_is_reported(small, tmp_path):
         render(small, "pdf", tmp_path)
 
 
-def test_another_process_at_another_time_writes_the_same_bytes(titanic, titanic_pdf, tmp_path):
-    (tmp_path / "in.json").write_bytes(render(titanic, "json"))
+def test_another_process_at_another_time_writes_the_same_bytes(example, tmp_path):
+    results = with_sections(example("play_tennis"), 1)
+    (tmp_path / "in.json").write_bytes(render(results, "json"))
     code = (
         "from pathlib import Path; from selectreport import report, results\n"
         "loaded = results.ResultsFile.model_validate_json(Path('in.json').read_bytes())\n"
@@ -116,5 +117,5 @@ def test_another_process_at_another_time_writes_the_same_bytes(titanic, titanic_
     )
     environment = os.environ | {"PYTHONHASHSEED": "7", "TZ": "Asia/Tokyo"}
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=environment, check=True)
-    assert (tmp_path / "out.html").read_bytes() == render(titanic, "html")
-    assert (tmp_path / "out.pdf").read_bytes() == titanic_pdf.content
+    assert (tmp_path / "out.html").read_bytes() == render(results, "html")
+    assert (tmp_path / "out.pdf").read_bytes() == render(results, "pdf")
