@@ -72,7 +72,7 @@ def own_choice(pair: Pair) -> Choice:
     kind = "bins" if pair.x.binned else f"{pair.x.type} feature"
     why = f"{kind}, {pair.y.type} target"
     if choice.sound:
-        return replace(choice, why=sentence(f"{why}, and the test's conditions hold"))
+        return replace(choice, why=sentence(f"{why}, and each column on its own suits this test"))
     why += f": {_failures(choice)}, so "
     if second:
         choice = _consider(second[0], pair)

@@ -7,7 +7,7 @@ import numpy as np
 
 from selectreport.column import Column
 from selectreport.evidence import Evidence
-from selectreport.joint.model_check import Fold, check_model
+from selectreport.joint.model_check import Fold, check_model, one_thread
 from selectreport.joint.redundancy import find_redundancy
 from selectreport.joint.regression import Fitted, Request, regress
 from selectreport.methods.margin import usable
@@ -148,17 +148,18 @@ def model_check(
     folds = [fold._replace(selected={*fold.selected} - {*aside}) for fold in folds]
     columns, rows = study.sample(names, size), study.shuffled[:size]
     study.runner.announce("Checking the selection with a model")
-    found = check_model(
-        columns,
-        study.dataset.target.take(rows),
-        folds,
-        blocks_of(study.dataset, study.shuffled, MODEL_BLOCKS)[rows],
-        scheme=scheme,
-        gaps_only=_gaps_only(ranked),
-        suspects=[name for name in names if name in dropped],
-        alpha=study.spec.decision.alpha,
-        seed=study.spec.seed,
-    )
+    with one_thread():
+        found = check_model(
+            columns,
+            study.dataset.target.take(rows),
+            folds,
+            blocks_of(study.dataset, study.shuffled, MODEL_BLOCKS)[rows],
+            scheme=scheme,
+            gaps_only=_gaps_only(ranked),
+            suspects=[name for name in names if name in dropped],
+            alpha=study.spec.decision.alpha,
+            seed=study.spec.seed,
+        )
     notes = []
     if aside:
         notes.append(f"Both models leave out {series(aside)}: a leak would hide any difference.")

@@ -89,7 +89,7 @@ def read_delimited(path: Path, source: str, spec: Spec, *, spill: bool = False) 
     if (spec.dataset.decimal or table.decimal) == ",":
         how.append("decimal commas")
     if encoding == "cp1252" and not spec.dataset.encoding:
-        table.notes.insert(0, "If accented letters look wrong, set `dataset.encoding`.")
+        table.notes.insert(0, "If accented letters look wrong, set dataset.encoding.")
     if how:
         table.notes.insert(0, f"The file has {wording.series(how)}.")
     return table

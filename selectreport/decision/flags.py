@@ -118,7 +118,7 @@ def _shift(feature: Evidence) -> str | None:
     chance = (bins - 1) * (1 / first.n + 1 / worst.n)
     if worst.psi <= SHIFTED + 3 * chance:
         return None
-    return f"its distribution shifts over time (PSI {number(worst.psi, 2)} in {worst.label})"
+    return f"its distribution shifts over time (PSI {number(worst.psi, 2)}, {worst.label})"
 
 
 def _drift(periods: list[Period]) -> str | None:
@@ -129,8 +129,8 @@ def _drift(periods: list[Period]) -> str | None:
         gap = abs(a.value - b.value)
         error = ((a.high - a.low) ** 2 + (b.high - b.low) ** 2) ** 0.5 / (2 * Z95)
         if gap > CLEARLY * error and gap > max(abs(a.value), abs(b.value)) / 2:
-            gaps.append((gap, f"{a.value:z.2f} in {first} to {b.value:z.2f} in {second}"))
-    return f"its effect moves from {max(gaps)[1]}" if gaps else None
+            gaps.append((gap, f"{a.value:z.2f} ({first}) but {b.value:z.2f} ({second})"))
+    return f"its effect changes over time: {max(gaps)[1]}" if gaps else None
 
 
 def _unstable(selection: Selection) -> Raised:

@@ -33,7 +33,8 @@ def _requirement(technique: Technique, spec: Spec, corrected: int) -> str:
         limit += ", with no correction for testing many features"
     else:
         name = CORRECTIONS[decision.correction]
-        limit += f" after the {name} correction over {count(corrected, 'feature')}"
+        limit += f" after the {name} correction"
+        limit += f" over {count(corrected, 'feature')}" if corrected else ""
     threshold = getattr(getattr(spec.tests, technique), "threshold", 0)
     return {
         "association": f"Its p-value for association with the target must be {limit}.",

@@ -1,9 +1,12 @@
 """What did dropping features cost a flexible model, on rows that selection never saw?"""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from selectreport.column import Column, Floats, Ints
 from selectreport.methods.bins import commonest
@@ -27,6 +30,12 @@ class Fold(NamedTuple):
     train: Ints
     held: Ints
     selected: Collection[str]
+
+
+def one_thread() -> AbstractContextManager[Any]:
+    """On a busy machine, boosting's threads spin against each other and take 20 times as long."""
+    import_module("sklearn.ensemble")
+    return threadpool_limits(1, "openmp")
 
 
 def _as_input(column: Column, gaps_only: bool) -> tuple[Floats, bool]:
@@ -172,8 +181,11 @@ def _reliance(
 
 
 def _conclusion(metric: str, difference: Estimate) -> str:
-    interval = f"{difference.low:+z.3f} to {difference.high:+z.3f}"
-    figures = f"{metric} {difference.value:+z.3f}, 95% CI {interval}"
+    value, low, high = (
+        f"{v:+.3f}" if abs(v) >= 0.001 else f"{v:+z.1g}" if v else "0"
+        for v in (difference.value, difference.low, difference.high)
+    )
+    figures = f"{metric} {value}, 95% CI {low} to {high}"
     if difference.high < 0:
         return f"The selected features do worse on held-out rows than all features ({figures})."
     if difference.low > 0:

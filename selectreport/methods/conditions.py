@@ -45,8 +45,8 @@ def _law_holds(overlap: Overlap, law: str, fewest: float = 0.0) -> list[Conditio
     allowed = f"{fewest} to {TOO_MANY_ALARMS}" if fewest else f"at most {TOO_MANY_ALARMS}"
     return [
         Condition(
-            requirement=f"False alarms at p < 0.001 are {allowed} times the promised rate",
-            figure=f"false alarms at about {ratio:.2f} times the promised rate",
+            requirement=f"The large-sample law holds at p < 0.001, to a factor of {allowed}",
+            figure=f"{ratio:.2f} times the promised false alarms",
             met=fewest <= ratio <= TOO_MANY_ALARMS,
         )
     ]

@@ -24,6 +24,8 @@ from selectreport.methods.tails import chi2_tail
 LEVELS = 6
 """A categorical side is represented by this many of its commonest levels."""
 LONG_MEMORY = 1.5
+NEGLIGIBLE = 1.02
+"""A smaller design effect is the noise of its own estimate, and leaves the test as it is."""
 CONFIRMED = -2.0
 """The log10 p at which changes from one time to the next confirm an association."""
 
@@ -50,13 +52,33 @@ def standard(values: np.ndarray) -> Floats:
     return centred / (centred.std() or 1.0)
 
 
-def series_of(margin: Margin, side: Side, codes: Ints) -> Iterator[Floats]:
+def _smoothest(codes: Ints, size: int, times: Ints) -> Floats:
+    """The contrast of levels that changes most slowly. No single level of many may show a drift.
+
+    It is learnt by power iteration on alternate stretches of time and given on the others alone, so
+    levels that follow no pattern show none.
+    """
+    learn = times * 8 // (times.max() + 1) % 2 == 0
+    level, time = codes[learn], times[learn]
+    rows = np.maximum(np.bincount(level, minlength=size), 1)
+    nearby = np.cos(time * (9 / (times.max() + 1)))
+    for _ in range(6):
+        scores = np.bincount(level, standard(nearby), size) / rows
+        sums = np.convolve(np.bincount(time, scores[level]), np.ones(7))[3:]
+        nearby = sums[time] - scores[level]
+    held = scores[codes]
+    return standard(np.where(learn, 0, held - held[~learn].mean()))
+
+
+def series_of(margin: Margin, side: Side, codes: Ints, times: Ints | None) -> Iterator[Floats]:
     """Row-by-row scores that stand for a side."""
     if side.scores is not None:
         yield side.scores[codes]
         return
     if margin.binned:
         yield standard(codes)
+    elif times is not None and len(margin) > LEVELS and np.ptp(times) >= 16:
+        yield _smoothest(codes, len(margin), times - times.min())
     for level in commonest(side.counts, LEVELS)[: 1 if len(margin) == 2 else None]:
         yield standard(codes == level)
 
@@ -124,8 +146,9 @@ class Dependence:
 
     def of_overlap(self, overlap: Overlap) -> Inflation:
         pair, coding = overlap.pair, overlap.pair.coding()
-        xs = list(series_of(pair.x, overlap.a, coding.x))
-        return self.between(coding.rows, xs, list(series_of(pair.y, overlap.b, coding.y)))
+        times = None if self.period is None else coding.pick(self.period)
+        xs = list(series_of(pair.x, overlap.a, coding.x, times))
+        return self.between(coding.rows, xs, list(series_of(pair.y, overlap.b, coding.y, times)))
 
     def between(self, rows: Ints | None, xs: list[Floats], ys: list[Floats]) -> Inflation:
         """For standardised series on the given rows."""
@@ -139,7 +162,7 @@ class Dependence:
         if self.period is not None:
             excess, floor = _over_time(self.period if rows is None else self.period[rows], xs, ys)
             factor += excess
-        return Inflation(min(factor, n), floor)
+        return Inflation(min(factor, n) if factor >= NEGLIGIBLE else 1.0, floor)
 
     def of_mean(self, values: np.ndarray) -> float:
         """The design effect of a column's own mean."""

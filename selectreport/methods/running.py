@@ -55,7 +55,7 @@ class Finding(NamedTuple):
 
 def verdict_fields(p: PValue, reading: Reading | None, alpha: float) -> dict[str, Any]:
     """The p-value, the rule and the conclusion of one test, before any correction."""
-    law, rule = None, f"Reject H0 if p ≤ {number(alpha)}, before correction."
+    law, rule = None, f"Reject H0 if p ≤ {number(alpha)} for this test alone."
     if reading and p.method == "large_sample":
         limit = tails.critical(reading.law, alpha, reading.df)
         law = Law(
@@ -66,7 +66,7 @@ def verdict_fields(p: PValue, reading: Reading | None, alpha: float) -> dict[str
             critical=limit,
         )
         size = f"|{reading.symbol}|" if reading.law in ("t", "normal") else reading.symbol
-        rule = f"Reject H0 if {size} ≥ {limit:.3f} (p ≤ {number(alpha)}), before correction."
+        rule = f"Reject H0 if {size} ≥ {limit:.3f} (p ≤ {number(alpha)}) for this test alone."
     outcome = "rejected" if significant(p.log10, alpha) else "not rejected"
     return {
         "p_value": tails.p_from(p.log10),

@@ -46,3 +46,16 @@ def test_page_one_names_the_missing_key_only_where_rows_depend():
     assert any("dataset.group to customer_id" in notice for notice in alike.notices)
     unrelated = analyze(columns | {"y": rng.normal(size=1000)})
     assert not any("dataset.group" in notice for notice in unrelated.notices)
+
+
+def test_many_levels_that_drift_together_are_no_discovery():
+    rng = np.random.default_rng(0)
+    t = np.arange(3000)
+    drift, y = np.sin(t / 150), np.sin(t / 140) + rng.normal(size=3000) / 2
+    codes = rng.permutation(400)[(60 * (drift + rng.normal(size=3000) / 3) + 200).astype(int)]
+    steady = rng.integers(60, size=3000)
+    columns = {"x": codes, "steady": steady, "t": t, "y": y + steady % 2 / 2}
+    results = analyze(
+        columns, dataset={"time": "t"}, features={"x": "categorical", "steady": "categorical"}
+    )
+    assert results.selected == ["steady"]

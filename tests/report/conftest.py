@@ -6,8 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import sklearn.ensemble  # noqa: F401 (loads OpenMP, so that its threads can be limited)
-from threadpoolctl import threadpool_limits
 
 import selectreport
 from selectreport.report import render
@@ -22,8 +20,7 @@ def example():
 
     @cache
     def results(name):
-        with threadpool_limits(1):
-            return selectreport.analyze(SPECS / f"{name}.yaml", jobs=1)
+        return selectreport.analyze(SPECS / f"{name}.yaml")
 
     return results
 
