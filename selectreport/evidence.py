@@ -183,7 +183,9 @@ def _describe(
     if (options := tests.mutual_information) and subject:
         neighbors = options.neighbors if options.method == "knn" else None
         decides = "mutual_information" in bench.spec.deciders
-        if found := mutual_information(subject, bench.settings, neighbors, decides=decides):
+        if found := mutual_information(
+            subject, findings, bench.settings, neighbors, decides=decides
+        ):
             evidence.others["mutual_information"] = found
     if bench.halves:
         evidence.subsamples = in_subsets(findings, bench.halves, target.n)

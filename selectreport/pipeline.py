@@ -30,6 +30,8 @@ def run(loaded: LoadedSpec, dataset: Dataset, runner: Runner) -> ResultsFile:
 def _run(loaded: LoadedSpec, study: Study) -> ResultsFile:
     spec, dataset = study.spec, study.dataset
     with ThreadPoolExecutor(1) as aside:
+        if spec.tests.regression or spec.tests.redundancy:
+            aside.submit(lambda: study.shuffled)
         origin, summary = aside.submit(provenance, loaded), aside.submit(dataset.summary)
         evidence = _gather(loaded, study, examine)
         controls = _probes(study)

@@ -110,7 +110,7 @@ class Dataset:
         return self.selection.keys.get(name)
 
     def column(self, name: str) -> Column:
-        """One candidate on the rows used, in an array of the caller's own. Thread-safe."""
+        """One candidate on the rows used. Thread-safe; its values must not be changed."""
         feature, table = self.features[name], self.rows.table
         try:
             cells = None if name in self.parsed else self.rows.cells(name)
@@ -127,7 +127,7 @@ class Dataset:
             self.parsed[name] = replace(column, values=compact)  # type: ignore[arg-type]
             table.release(name)
         column = self.parsed[name].take(self.subset)
-        return replace(column, values=column.values.astype(np.float64))
+        return replace(column, values=column.values.astype(np.float64, copy=False))
 
     def peek(self, name: str) -> Column | None:
         """A column that is not a candidate, with its inferred type; None if it has none."""

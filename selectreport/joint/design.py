@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from selectreport.column import Column, Floats, Ints
 from selectreport.methods.bins import commonest
@@ -41,12 +40,12 @@ def _numeric_terms(column: Column, present: np.ndarray) -> list[tuple[str, np.nd
 
 
 def _level_terms(
-    column: Column, present: np.ndarray, most: int
+    column: Column, present: np.ndarray, most: int, fewest: int
 ) -> tuple[list[tuple[str, np.ndarray]], bool]:
     absent = len(column.levels)
     codes = np.where(present, column.values, absent).astype(np.int32)
     counts = np.bincount(codes, minlength=absent + 1)
-    own = counts >= (1 if column.type == "binary" else FEWEST_ROWS)
+    own = counts >= (1 if column.type == "binary" else fewest)
     own[absent] = counts[absent] >= FEWEST_ROWS
     kept = commonest(counts * own, most)
     kept = kept[own[kept]]
@@ -65,7 +64,9 @@ def _level_terms(
     return terms, len(rest) > 1 or counts[rest].sum() == 1
 
 
-def block_of(column: Column, most_levels: int, *, gaps_only: bool = False) -> Block | None:
+def block_of(
+    column: Column, most_levels: int, fewest: int, *, gaps_only: bool = False
+) -> Block | None:
     """None where nothing varies on these rows."""
     present, pooled = usable(column.values), False
     if gaps_only or not present.any():
@@ -73,7 +74,7 @@ def block_of(column: Column, most_levels: int, *, gaps_only: bool = False) -> Bl
     elif column.type in QUANTITIES:
         terms = _numeric_terms(column, present)
     else:
-        terms, pooled = _level_terms(column, present, most_levels)
+        terms, pooled = _level_terms(column, present, most_levels, fewest)
     terms = [(label, values) for label, values in terms if values.min() != values.max()]
     if not terms:
         return None
@@ -129,24 +130,18 @@ class Design:
         return Layout(np.array(columns), spans, aliased)
 
     def _independent(self, columns: list[int]) -> tuple[list[int], dict[str, dict[str, None]]]:
-        """A Cholesky factor that grows a column at a time and passes over the dependent ones."""
-        factor = np.zeros((len(columns), len(columns)))
+        """A Cholesky factor's inverse, grown a column at a time past the dependent ones."""
+        inverse = np.zeros((len(columns), len(columns)))
         kept: list[int] = []
         sources: dict[str, dict[str, None]] = {}
         for column in columns:
             k = len(kept)
-            known = factor[:k, :k]
-            row = (
-                solve_triangular(known, self.gram[kept, column], lower=True, check_finite=False)
-                if k
-                else np.zeros(0)
-            )
-            left = self.gram[column, column] - row @ row
+            row = inverse[:k, :k] @ self.gram[kept, column]
+            weights, left = row @ inverse[:k, :k], self.gram[column, column] - row @ row
             if left > ALIASED:
-                factor[k, :k], factor[k, k] = row, left**0.5
+                inverse[k, : k + 1] = np.append(-weights, 1) / left**0.5
                 kept.append(column)
                 continue
-            weights = solve_triangular(known.T, row, check_finite=False)
             found = (self.owners[kept[i]] for i in np.flatnonzero(np.abs(weights) > 1e-4))
             sources.setdefault(self.owners[column], {}).update(dict.fromkeys(filter(None, found)))
         return kept, sources

@@ -13,6 +13,8 @@ from selectreport.wording import number
 
 EVENTS_PER_TERM = 5
 MOST_STEPS = 100
+CLOSE = 0.002
+"""Within this deviance for each row, two fits have the same curvature to a fraction of 1%."""
 WALD_SAFE = 3.0
 """Wald's test fails as a coefficient grows; past this many logits per sd the fit is redone."""
 
@@ -23,6 +25,8 @@ class _Solution(NamedTuple):
     residuals: Floats
     information: Floats
     step: Floats
+    curved_at: float
+    """The deviance where `information` was computed."""
 
 
 def _state(terms: Floats, outcomes: Floats, beta: Floats) -> tuple[Floats, float]:
@@ -49,14 +53,32 @@ def _information(terms: Floats, fitted: Floats) -> Floats:
     return matrix + np.eye(len(matrix)) * 1e-14 * terms.shape[1]
 
 
-def _solve(terms: Floats, outcomes: Floats, beta: Floats, tolerance: float) -> _Solution:
+class Start(NamedTuple):
+    """Where a fit may begin: a larger fit's coefficients and curvature, less some terms."""
+
+    beta: Floats
+    information: Floats
+    deviance: float
+
+
+def _solve(
+    terms: Floats, outcomes: Floats, beta: Floats, tolerance: float, near: Start | None = None
+) -> _Solution:
+    """With `near`, its curvature serves while the fit stays close to it and converges quickly."""
     fitted, deviance = _state(terms, outcomes, beta)
+    gain = np.inf
+    if near and (warm := _state(terms, outcomes, near.beta))[1] < deviance:
+        beta, (fitted, deviance) = near.beta, warm
     for _ in range(MOST_STEPS):
-        residuals, information = outcomes - fitted, _information(terms, fitted)
+        near = near if near and deviance - near.deviance < CLOSE * terms.shape[1] else None
+        residuals = outcomes - fitted
+        information = near.information if near else _information(terms, fitted)
         score = (residuals @ terms.T).ravel()
         step: np.ndarray = np.linalg.solve(information, score).reshape(beta.shape)
-        if abs(score @ step.ravel()) < tolerance:
+        before, gain = gain, abs(score @ step.ravel())
+        if gain < tolerance:
             break
+        near = near if gain < before / 10 else None
         for halving in range(30):
             trial = beta + step / 2**halving
             trial_fitted, trial_deviance = _state(terms, outcomes, trial)
@@ -65,7 +87,9 @@ def _solve(terms: Floats, outcomes: Floats, beta: Floats, tolerance: float) -> _
         else:
             break
         beta, fitted, deviance = trial, trial_fitted, trial_deviance
-    return _Solution(beta, deviance, residuals, information, step)
+    return _Solution(
+        beta, deviance, residuals, information, step, near.deviance if near else deviance
+    )
 
 
 class LogitFit:
@@ -74,42 +98,44 @@ class LogitFit:
     exact = False
     df = None
 
-    def __init__(self, terms: Floats, classes: Ints, *, thorough: bool) -> None:
+    def __init__(self, terms: Floats, classes: Ints, near: Start | None, *, thorough: bool) -> None:
         counts = np.bincount(classes)
         self.terms, self.n, self.thorough = terms, len(classes), thorough
         self.events = self.n - int(counts.max())
         self._outcomes = (classes == np.arange(1, len(counts))[:, None]).astype(float)
         self._tolerance = 1e-15 * self.n if thorough else 1e-3
-        start = np.zeros((len(counts) - 1, len(terms)))
-        start[:, 0] = np.log(counts[1:] / counts[0])
-        found = _solve(terms, self._outcomes, start, self._tolerance)
+        self._plain = np.zeros((len(counts) - 1, len(terms)))
+        self._plain[:, 0] = np.log(counts[1:] / counts[0])
+        self._found = found = _solve(terms, self._outcomes, self._plain, self._tolerance, near)
         self.residuals, self.deviance = found.residuals, found.deviance
         self.covariance: np.ndarray = np.linalg.inv(found.information)
-        self.r_squared = 1 - found.deviance / (
-            -2 * float(special.xlogy(counts, counts / self.n).sum())
-        )
+        null = -2 * float(special.xlogy(counts, counts / self.n).sum())
+        self.r_squared = 1 - found.deviance / null
         # At a finite maximum the next step is tiny; on the way to infinity it stays near one logit.
         self.diverging = np.abs(found.step) * np.ptp(terms, axis=1) > 0.2
         self.coefficients = found.beta + np.where(self.diverging, 0, found.step)
-        self._start = start if self.diverging.mean() > 0.5 else found.beta
+
+    def _places(self, terms: Ints | slice) -> Ints:
+        return np.arange(self.coefficients.size).reshape(self.coefficients.shape)[:, terms].ravel()
+
+    def start(self, kept: Ints) -> Start | None:
+        """For a fit on some of these terms. Far along a separation, this fit is no guide."""
+        if self.diverging.mean() > 0.5:
+            return None
+        found, places = self._found, self._places(kept)
+        information = found.information[np.ix_(places, places)]
+        return Start(found.beta[:, kept], information, found.curved_at)
 
     def test(self, span: slice) -> Reading:
         """The likelihood ratio, or in a large fit Wald's test where that is safe."""
-        beta = self.coefficients[:, span]
-        if (
-            not self.thorough
-            and not self.diverging[:, span].any()
-            and np.abs(beta).max() < WALD_SAFE
-        ):
-            places = (
-                np.arange(self.coefficients.size).reshape(self.coefficients.shape)[:, span].ravel()
-            )
+        beta, places = self.coefficients[:, span], self._places(span)
+        safe = not self.diverging[:, span].any() and np.abs(beta).max() < WALD_SAFE
+        if safe and not self.thorough:
             statistic = wald(beta.ravel(), self.covariance[np.ix_(places, places)])
             return Reading("chi2", "Wald χ²", statistic, [beta.size])
-        terms, start = np.delete(self.terms, span, axis=0), np.delete(self._start, span, axis=1)
-        neutral = np.zeros_like(start)
-        start = min(start, neutral, key=lambda guess: _state(terms, self._outcomes, guess)[1])
-        reduced = _solve(terms, self._outcomes, start, self._tolerance if self.thorough else 0.02)
+        kept = np.delete(np.arange(len(self.terms)), span)
+        tolerance, plain = self._tolerance if self.thorough else 0.02, self._plain[:, kept]
+        reduced = _solve(self.terms[kept], self._outcomes, plain, tolerance, self.start(kept))
         return Reading("chi2", "LR χ²", max(0.0, reduced.deviance - self.deviance), [beta.size])
 
     def conditions(self) -> list[Condition]:

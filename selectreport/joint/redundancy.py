@@ -73,7 +73,7 @@ def _likeness(first: _Feature, second: _Feature) -> _Likeness:
     else:
         both = first.present & second.present
         (x, x_codes), (y, y_codes) = (f.margin.recount(f.codes[both]) for f in (first, second))
-    if min(len(x), len(y)) < 2 or (not _scored(x) and not _scored(y) and len(x) * len(y) > 2e7):
+    if min(len(x), len(y)) < 2:
         return _Likeness(0.0, 0.0)
     pair = Pair.of(x, y, Coding(None, x_codes, y_codes))
     pair = pair.swapped if _scored(x) and not _scored(y) else pair

@@ -31,6 +31,7 @@ class Limits(NamedTuple):
 
 
 INFORMING, DECIDING = Limits(300, 30, 1e9), Limits(600, 200, 3e10)
+LARGE = 10_000
 FEW_TERMS = 20
 """This many are fitted even where the rows are too few to trust them, with the condition shown."""
 
@@ -81,6 +82,7 @@ class _Model:
         self.kind: Literal["ols", "logistic", "multinomial"] = (
             "ols" if margin.quantity else "logistic" if margin.type == "binary" else "multinomial"
         )
+        self._last: tuple[Ints, LogitFit] | None = None
         self.limits = DECIDING if request.decides else INFORMING
         self.base = int(
             margin.keys[0] == margin.positive if self.kind == "logistic" else margin.counts.argmax()
@@ -126,8 +128,18 @@ class _Model:
             * (len(design.matrix) * len(self.others)) ** 2
             * features ** (1 + self.request.decides)
         )
-        classes = np.argsort([self.base, *self.others])[self.target.codes]
-        return LogitFit(terms, classes, thorough=work <= self.limits.work)
+        classes, near = np.argsort([self.base, *self.others])[self.target.codes], None
+        if self._last and np.isin(columns, self._last[0]).all():
+            near = self._last[1].start(np.searchsorted(self._last[0], columns))
+        self._last = columns, LogitFit(terms, classes, near, thorough=work <= self.limits.work)
+        return self._last[1]
+
+    def fewest_rows(self) -> int:
+        """For a level of its own. In a large sample of a rare class, that takes five events."""
+        margin = self.target.margin
+        if self.kind == "ols" or self.request.decides or margin.n < LARGE:
+            return FEWEST_ROWS
+        return int(FEWEST_ROWS * margin.n // (margin.n - margin.counts.max()))
 
     def tests(self, fit: LinearFit | LogitFit, design: Design, layout: Layout) -> dict[str, _Test]:
         inflations = self._design_effects(fit, design, layout)
@@ -182,10 +194,11 @@ def _blocks(columns: Iterable[Column], model: _Model) -> tuple[list[Block], dict
             left_out[column.name] = no_room
             continue
         levels = min(model.limits.levels, max(room, model.room() // 2, 2))
-        block = block_of(column, levels, gaps_only=column.name in model.request.gaps_only)
+        fewest, gaps_only = model.fewest_rows(), column.name in model.request.gaps_only
+        block = block_of(column, levels, fewest, gaps_only=gaps_only)
         if block is None:
             left_out[column.name] = (
-                f"It has no two values or levels of {FEWEST_ROWS} rows among the rows fitted."
+                f"It has no two values or levels of {fewest:,} rows among the rows fitted."
             )
         elif len(block.labels) > room + (room == 0):
             left_out[column.name] = no_room

@@ -88,6 +88,7 @@ def _lagged(sums: Floats, lags: int) -> Floats:
     if not lags:
         return np.array([np.square(sums).sum()])
     size = 1 << (len(sums) + lags).bit_length()
+    size = size // 4 * 3 if size // 4 * 3 > len(sums) + lags else size
     products = np.fft.irfft(np.abs(np.fft.rfft(sums, size)) ** 2, size)[: lags + 1]
     products[1:] *= 2
     return products
@@ -102,7 +103,11 @@ class Memory(NamedTuple):
 
     @classmethod
     def of(cls, units: Ints, series: list[Floats], lags: int) -> "Memory":
-        pairs = np.rint(_lagged(np.bincount(units).astype(float), lags))
+        sizes = np.bincount(units).astype(float)
+        if sizes.min() == sizes.max():
+            pairs = sizes[0] ** 2 * np.append(len(sizes), 2 * (len(sizes) - np.arange(1, lags + 1)))
+        else:
+            pairs = np.rint(_lagged(sizes, lags))
         pairs[0] -= len(units)
         sums = np.array([np.bincount(units, values) for values in series], float)
         products = np.array([_lagged(row, lags) for row in sums])

@@ -1,5 +1,6 @@
 """Mutual information between a feature and the target, in nats."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -13,7 +14,7 @@ from selectreport.methods.overlap import Overlap
 from selectreport.methods.pair import Pair
 from selectreport.methods.permutation import approximate_p, permutation_p, seeded
 from selectreport.methods.registry import TECHNIQUES
-from selectreport.methods.running import Settings, by_law, verdict_fields
+from selectreport.methods.running import Finding, Settings, by_law, verdict_fields
 from selectreport.results import TestResult
 
 AMPLE = 25
@@ -59,12 +60,14 @@ def _by_neighbours(pair: Pair, neighbors: int, rng: np.random.Generator) -> tupl
 
 
 def mutual_information(
-    pair: Pair, settings: Settings, neighbors: int | None, *, decides: bool
+    pair: Pair, done: Sequence[Finding], settings: Settings, neighbors: int | None, *, decides: bool
 ) -> TestResult | None:
     """`neighbors` selects the nearest-neighbour estimate. None where binning leaves no contrast."""
     binned = pair.binned if pair.x.quantity else pair
     binned = binned.swapped.binned.swapped if pair.y.quantity else binned
     overlap = Overlap(binned, binned.x.as_groups, binned.y.as_groups)
+    same = next((f for f in done if f.overlap.a is overlap.a and f.overlap.b is overlap.b), None)
+    overlap = same.overlap if same else overlap
     if not overlap.df:
         return None
     n, entry = pair.n, TECHNIQUES["mutual_information"]
@@ -81,6 +84,7 @@ def mutual_information(
         (value, used), chance = _by_neighbours(pair, neighbors, rng()), 0.0
         sample = f" in a seeded sample of {used:,} rows" if used < n else ""
         note = f"Estimated from {neighbors} nearest neighbours{sample}. {note}"
+    inflation = same.inflation if same else settings.inflation(overlap)
     return TestResult(
         test=entry.id,
         name=entry.name,
@@ -90,5 +94,5 @@ def mutual_information(
         chance=chance,
         note=note,
         **entry.hypotheses(pair.x.name, pair.y.name),
-        **verdict_fields(settings.inflation(overlap).apply(p, overlap), reading, settings.alpha),
+        **verdict_fields(inflation.apply(p, overlap), reading, settings.alpha),
     )

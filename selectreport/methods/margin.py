@@ -150,8 +150,9 @@ class Margin:
 
 
 def midranks(counts: Ints) -> Floats:
-    ranks = np.cumsum(counts, dtype=float)
-    ranks -= (counts - 1) / 2
+    ranks: np.ndarray = counts * -0.5
+    ranks += np.cumsum(counts, dtype=counts.dtype)
+    ranks += 0.5
     return ranks
 
 
@@ -185,9 +186,8 @@ def encode(column: Column, rows: Ints | None = None) -> tuple[Margin, Ints, Ints
         codes: Ints = (values - low).astype(np.int32)
         margin, codes = _spread_over(margin, low, int(codes.max()) + 1).recount(codes)
         return margin, codes.astype(_code_type(len(margin)), copy=False), rows
-    order = np.argsort(values)
-    values = values[order]
-    rows = order.astype(np.int32) if rows is None else rows[order]
+    order, values = _sorted(values)
+    rows = order if rows is None else rows.take(order)
     del order
     fresh = np.empty(len(values) + 1, bool)
     fresh[0] = fresh[-1] = True
@@ -201,7 +201,29 @@ def encode(column: Column, rows: Ints | None = None) -> tuple[Margin, Ints, Ints
         )
     starts = np.flatnonzero(fresh)
     margin = replace(margin, keys=values[starts[:-1]], counts=np.diff(starts).astype(np.int32))
-    return margin, np.cumsum(fresh[:-1], dtype=np.int32) - 1, rows
+    codes = fresh[:-1].astype(np.int32)
+    codes[0] = 0
+    return margin, np.cumsum(codes, out=codes), rows
+
+
+def _sorted(values: Floats) -> tuple[Ints, Floats]:
+    """The order and the ordered values. NumPy sorts three times as fast as it finds an order.
+
+    So each value's last bits give way to its row number, and a second sort, which is quick on
+    nearly ordered data, settles the few that differed only in those bits.
+    """
+    row_bits = (1 << len(values).bit_length()) - 1
+    packed = (values - values.min()).view(np.int64)
+    packed &= ~row_bits
+    packed |= np.arange(len(values), dtype=np.int32)
+    packed.sort()
+    packed &= row_bits
+    ordered, order = values.take(packed), packed.astype(np.int32)
+    del packed
+    if (ordered[1:] >= ordered[:-1]).all():
+        return order, ordered
+    settled = np.argsort(ordered, kind="stable")
+    return order.take(settled), ordered.take(settled)
 
 
 def _spread_over(margin: Margin, low: float, size: int) -> Margin:

@@ -94,6 +94,11 @@ class Overlap:
             return self.r**2
         if self.b.scores is not None:
             return min(1.0, dot(self.means**2, self.a.counts) / self.n)
+        if len(self.a.counts) * len(self.b.counts) > 16 * self.n:
+            x, y, weight = self.pair.cells.merged(len(self.b.counts))
+            assert weight is not None
+            lift = dot(weight / self.a.counts[x], weight / self.b.counts[y])
+            return min(max(lift - 1, 0.0), self.dimensions)
         chi2 = float(((self.pair.table - self.expected) ** 2 / self.expected).sum())
         return min(chi2 / self.n, self.dimensions)
 

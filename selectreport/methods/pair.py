@@ -25,6 +25,11 @@ class Cells(NamedTuple):
                 self.x[part], self.y[part], None if self.weight is None else self.weight[part]
             )
 
+    def merged(self, columns: int) -> "Cells":
+        """The occupied cells of a table that is too sparse to lay out."""
+        flat, place = np.unique(self.x.astype(np.int64) * columns + self.y, return_inverse=True)
+        return Cells(flat // columns, flat % columns, np.bincount(place, self.weight))
+
     def table(self, rows: int, columns: int) -> Ints:
         parts = self.blocks() if rows * columns < 1 << 12 else [self]
         total = np.zeros(rows * columns, np.int64)

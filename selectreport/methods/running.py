@@ -51,6 +51,7 @@ class Finding(NamedTuple):
     explained: Explained
     independent: float | None
     """The log10 p-value if rows were independent."""
+    inflation: Inflation
 
 
 def verdict_fields(p: PValue, reading: Reading | None, alpha: float) -> dict[str, Any]:
@@ -127,4 +128,4 @@ def run(choice: Choice, feature: str, target: str, settings: Settings, weight: f
         **(role.hypotheses(pair.x.name, pair.y.name) if main else role.hypotheses(feature, target)),
         **verdict,
     )
-    return Finding(result, overlap, explained, independent)
+    return Finding(result, overlap, explained, independent, inflation)

@@ -84,7 +84,7 @@ def test_symbols_survive_each_usual_encoding(tmp_path, encoding, label):
 
 def test_another_encoding_can_be_named(tmp_path):
     path = saved(tmp_path, "x,y\nŁódź,1\nGdańsk,0\n".encode("cp1250"))
-    assert "`dataset.encoding`" in " ".join(load(path).notes)
+    assert "dataset.encoding" in " ".join(load(path).notes)
     assert plain(load(path, encoding="cp1250").column("x")) == ["Łódź", "Gdańsk"]
 
 

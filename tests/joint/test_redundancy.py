@@ -44,3 +44,13 @@ def test_a_twin_stays_if_the_spec_drops_the_stronger(columns):
     policy = {"by": ["association", "redundancy"]}
     results = analyze(columns, features=features, other_features="infer", decision=policy)
     assert "curved" in results.selected
+
+
+def test_twins_with_thousands_of_levels():
+    rng = np.random.default_rng(0)
+    shop, other = rng.integers(3000, size=(2, 12_000))
+    columns = {"shop": shop, "till": shop * 7 % 3001, "other": other, "y": rng.normal(size=12_000)}
+    twins = analyze(columns, features={"*": "categorical"}).redundancy.twins
+    assert [({twin.feature, twin.of}, twin.similarity) for twin in twins] == [
+        ({"shop", "till"}, approx(1))
+    ]

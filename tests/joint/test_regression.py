@@ -82,3 +82,13 @@ def test_hundreds_of_levels_are_pooled(frame):
         frame.assign(x=levels), "z", features={"x": "categorical", "a": "numeric"}, decision=DECIDES
     )
     assert results.selected == ["a"] and "pooled in x" in results.regression.notes[0]
+
+
+def test_a_large_stepwise_fit_ends_where_a_fresh_one_does():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(40_000, 32))).add_prefix("x")
+    y = data.x0 + 0.05 * data.x1 + rng.logistic(size=40_000) > 0
+    results = analyze(data.assign(y=y), tests=["regression"])
+    fresh = sm.Logit(y, sm.add_constant(data[results.selected])).fit(disp=0)
+    assert "Wald" in evidence(results, "x1").symbol and len(results.regression.steps) >= 28
+    assert feature(results, "x1").p_value == approx(fresh.pvalues["x1"], rel=0.03)
