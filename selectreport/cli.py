@@ -3,6 +3,7 @@
 import gc
 import json
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -61,6 +62,9 @@ def _options(
     Exit status: 0 done; 1 check or diff found something; 2 bad spec, data or usage; 3 the
     environment failed.
     """
+    # NumPy reads this variable too, and fails to load if it is not a number.
+    if not re.fullmatch(r"\d{1,10}", os.environ.get("SOURCE_DATE_EPOCH", "0")):
+        raise SetupError("Set SOURCE_DATE_EPOCH to whole seconds since 1970, or unset it.")
     if quiet:
         context.default_map = {name: {"quiet": True} for name in ("build", "check", "init", "diff")}
 

@@ -12,7 +12,6 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from selectreport import __version__
-from selectreport.errors import SetupError
 from selectreport.results import Commit, Provenance
 from selectreport.spec import LoadedSpec
 
@@ -57,12 +56,7 @@ def _date(loaded: LoadedSpec, commit: Commit | None) -> str | None:
     if loaded.spec.report.date:
         return loaded.spec.report.date.isoformat()
     if epoch := os.environ.get("SOURCE_DATE_EPOCH"):
-        try:
-            return datetime.fromtimestamp(int(epoch), UTC).date().isoformat()
-        except (ValueError, OverflowError, OSError):
-            raise SetupError(
-                f"SOURCE_DATE_EPOCH is {epoch!r}. Set it to whole seconds since 1970, or unset it."
-            ) from None
+        return datetime.fromtimestamp(int(epoch), UTC).date().isoformat()
     return commit.date if commit else None
 
 
