@@ -70,3 +70,14 @@ def test_listed_tests_are_used_where_they_fit():
     assert [test.test for test in results.features[0].tests] in (["anova"], ["chi_square"])
     assert not evidence(results).conditions[0].met and evidence(results).p_method == "large_sample"
     assert "No listed test fits" in evidence(results, "z").why
+
+
+@pytest.mark.parametrize("positive", ["a", "b"])
+@pytest.mark.parametrize("test", ["welch_t", "mann_whitney", "trend", "pearson", "kendall"])
+def test_an_effect_is_positive_when_the_feature_is_higher_in_the_positive_class(test, positive):
+    rng = np.random.default_rng(0)
+    y = rng.choice(["a", "b"], 200)
+    columns = {"x": (y == positive) + rng.normal(size=200), "y": y}
+    results = analyze(columns, {"name": "y", "positive": positive}, features={"x": {"test": test}})
+    assert evidence(results).effect.low > 0 and " positive " in results.features[0].explanation
+    assert results.regression.terms[1].coefficient > 0

@@ -5,7 +5,7 @@ import math
 from selectreport.decision.rules import Selection, test_of
 from selectreport.evidence import Evidence
 from selectreport.methods.intervals import strength_label
-from selectreport.methods.registry import TECHNIQUES
+from selectreport.methods.registry import MAIN_TESTS, ORDERED, TECHNIQUES
 from selectreport.results import Technique, TestResult
 from selectreport.wording import number, p_text, series
 
@@ -15,6 +15,14 @@ RANKINGS = {
     "statistic": "test statistic",
     "mutual_information": "mutual information",
 }
+SIGNED = (
+    "hedges_g",
+    "rank_biserial",
+    "point_biserial_r",
+    "pearson_r",
+    "spearman_rho",
+    "kendall_tau",
+)
 PRESENCE = "use only whether it is present"
 
 
@@ -45,7 +53,15 @@ def _allowed(feature: Evidence) -> str:
 def _found(feature: Evidence, target: str, p: str) -> str:
     test = feature.association and feature.association.found_by
     assert test
-    size = f"{strength_label(feature.strength).capitalize()} association with {target}"
+    size = strength_label(feature.strength).capitalize()
+    if (
+        test.effect
+        and test.effect.name in SIGNED
+        and feature.type in ORDERED
+        and test.test in MAIN_TESTS
+    ):
+        size += " positive" if test.effect.value > 0 else " negative"
+    size += f" association with {target}"
     where = {"shape": " across its bins", "missingness": " in whether it is missing"}
     advice = f"; its values are not tested, so {PRESENCE}" if feature.screen else ""
     finder = TECHNIQUES[test.test].in_text

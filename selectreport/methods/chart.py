@@ -96,10 +96,6 @@ def _means(bins: Bins, design_effect: float) -> Floats:
     return np.stack([mean, low, high], axis=-1)[:, None, :]
 
 
-def positive_class(target: Margin) -> int:
-    return int(target.keys[1] == target.positive)
-
-
 def chart(bins: Bins, design_effect: float, woe: Floats | None = None) -> Chart:
     target, size = bins.target, len(bins.labels)
     positives = [None] * size
@@ -110,7 +106,7 @@ def chart(bins: Bins, design_effect: float, woe: Floats | None = None) -> Chart:
     else:
         classes = commonest(target.counts, MOST_SERIES)
         if target.type == "binary":
-            classes = np.array([positive_class(target)])
+            classes = np.array([target.event])
             positives = bins.table[:, classes[0]].tolist()
         series = [f"{target.name} = {target.label(index)}" for index in classes]
         overall = (target.counts[classes] / target.n).tolist()

@@ -17,6 +17,7 @@ def _effect(case: Case, name: str, label: str, r: float, variance: float) -> Eff
     if pair.x.type == "binary":
         level = pair.x.label(int(r > 0))
         direction = f"{pair.y.name} tends to be higher where {pair.x.name} is {level}"
+        r = r if pair.x.event else -r
     return effect(name, label, r, fisher_interval(r, error), direction if r else None)
 
 

@@ -13,17 +13,15 @@ from selectreport.methods.tails import Z95
 from selectreport.results import Effect
 
 
-def _event(margin: Margin) -> tuple[int, str]:
-    """Which of two classes is counted, and its rate in words."""
-    index = int(margin.positive is None or margin.keys[1] == margin.positive)
-    return index, f"the rate of {margin.name} = {margin.label(index)}"
+def _rate(margin: Margin) -> str:
+    return f"the rate of {margin.name} = {margin.label(margin.event)}"
 
 
 def _direction(overlap: Overlap) -> str | None:
-    if len(overlap.pair.y) != 2:
+    y = overlap.pair.y
+    if len(y) != 2:
         return None
-    index, rate = _event(overlap.pair.y)
-    return extremes(overlap, overlap.pair.table[:, index] / overlap.a.counts, rate)
+    return extremes(overlap, overlap.pair.table[:, y.event] / overlap.a.counts, _rate(y))
 
 
 def _cramers_v(case: Case) -> Effect:
@@ -73,8 +71,7 @@ def fisher_exact(case: Case) -> Measurement:
 
 def trend(case: Case) -> Measurement:
     overlap = case.overlap
-    index, rate = _event(overlap.pair.x)
-    r = overlap.r if index else -overlap.r
+    rate, r = _rate(overlap.pair.x), overlap.r if overlap.pair.x.event else -overlap.r
     variance = variance_inflation(overlap) * case.design_effect / max(overlap.n - 3, 1)
     direction = f"{rate} {'rises' if r > 0 else 'falls'} as {overlap.pair.y.name} rises"
     bounds = fisher_interval(r, math.sqrt(variance))

@@ -111,6 +111,11 @@ class Margin:
     def ordered(self) -> bool:
         return self.quantity or self.type == "ordinal"
 
+    @property
+    def event(self) -> int:
+        """Of two groups, the one that effects point to: the positive class, else the second."""
+        return int(self.positive is None or self.keys[1] == self.positive)
+
     def label(self, index: int | np.integer) -> str:
         return self.levels[int(self.keys[index])]
 

@@ -1,4 +1,4 @@
-"""Tests that compare the means of groups. Differences are the first group minus the second."""
+"""Tests that compare the means of groups."""
 
 import math
 
@@ -46,20 +46,21 @@ def _two_means(case: Case, *, pooled: bool) -> Measurement:
         parts = overlap.squares / (counts - 1) / counts
         variance = float(parts.sum())
         df = variance**2 / float((parts**2 / (counts - 1)).sum())
-    gap = float(overlap.means[0] - overlap.means[1])
-    t = gap / math.sqrt(variance)
+    x, unit = overlap.pair.x, overlap.b.sd
+    t = float(overlap.means[0] - overlap.means[1]) / math.sqrt(variance)
+    gap = float(overlap.means[x.event] - overlap.means[1 - x.event])
     g = gap / math.sqrt(within) * (1 - 3 / (4 * n - 9) if n > 3 else 1)
     error = math.sqrt((variance / within + g * g / (2 * (n - 2))) * case.design_effect)
     quantile = critical("t", 0.05, [df])
     bounds = (g - quantile * error, g + quantile * error)
     size = effect("hedges_g", "Hedges' g", g, bounds, _direction(overlap))
-    x, unit = overlap.pair.x, overlap.b.sd
     half = quantile * math.sqrt(variance * case.design_effect)
+    value, low, high = (number(unit * v) for v in (gap, gap - half, gap + half))
     note = (
-        f"The mean where {x.name} is {x.label(0)} minus that where it is {x.label(1)}: "
-        f"{number(gap * unit)} (95% CI {number((gap - half) * unit)} to "
-        f"{number((gap + half) * unit)})."
+        f"The effect is the mean where {x.name} is {x.label(x.event)} minus that where it is "
+        f"{x.label(1 - x.event)}: {value} (95% CI {low} to {high})."
     )
+    note += " By convention t subtracts the other way." if x.event else ""
     conditions = _equal_spread(overlap) if pooled else []
     return Measurement(
         "t", t, size, [df], Reading("t", "t", t, [df]), note=note, conditions=conditions

@@ -40,10 +40,14 @@ def mann_whitney(case: Case) -> Measurement:
     variance *= variance_inflation(overlap) if overlap.b.counts.max() > n / 2 else 1
     if abs(delta) < 1:
         variance = max(variance, _placement_variance(overlap, delta) / (1 - delta**2))
-    bounds = score_interval(delta, variance * case.design_effect)
-    size = effect("rank_biserial", "Rank-biserial r", delta, bounds, _direction(overlap))
     x = overlap.pair.x
-    note = f"U and the effect compare {x.name} = {x.label(0)} with {x.name} = {x.label(1)}."
+    towards = -delta if x.event else delta
+    bounds = score_interval(towards, variance * case.design_effect)
+    size = effect("rank_biserial", "Rank-biserial r", towards + 0.0, bounds, _direction(overlap))
+    note = (
+        f"The effect compares {x.name} = {x.label(x.event)} with {x.label(1 - x.event)}. U and z "
+        f"are those of {x.label(0)}."
+    )
     reading = Reading("normal", "z", -overlap.r * math.sqrt(n - 1))
     return Measurement("U", u, size, reading=reading, note=note)
 

@@ -112,7 +112,7 @@ _METHODS = [
         "welch_t",
         "Welch's t-test",
         "Compares two means without assuming equal variances. The effect size is Hedges' g, the "
-        "first group's mean minus the second's in pooled standard deviations.",
+        "difference in pooled standard deviations.",
         _SAME_MEANS,
         _OTHER_MEANS,
         x=("groups", TWO),
@@ -123,8 +123,8 @@ _METHODS = [
     Method(
         "t_test",
         "Student's t-test",
-        "Compares two means with a pooled variance. The effect size is Hedges' g, the first "
-        "group's mean minus the second's in pooled standard deviations.",
+        "Compares two means with a pooled variance. The effect size is Hedges' g, the "
+        "difference in pooled standard deviations.",
         _SAME_MEANS,
         _OTHER_MEANS,
         x=("groups", TWO),
@@ -160,8 +160,8 @@ _METHODS = [
         "mann_whitney",
         "Mann-Whitney U test",
         "Compares the ranks of two groups, corrected for ties and not for continuity. The effect "
-        "size is the rank-biserial r: how much more often a row of the first group exceeds one of "
-        "the second than the reverse.",
+        "size is the rank-biserial r: how much more often a row of one group exceeds one of "
+        "the other than the reverse.",
         _SAME_RANKS,
         _OTHER_RANKS,
         x=("groups", TWO),

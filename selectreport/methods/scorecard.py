@@ -3,7 +3,7 @@
 import numpy as np
 
 from selectreport.column import Floats
-from selectreport.methods.chart import Bins, positive_class
+from selectreport.methods.chart import Bins
 from selectreport.methods.registry import TECHNIQUES
 from selectreport.results import TestResult
 from selectreport.wording import count, number
@@ -25,7 +25,7 @@ def band(value: float) -> str:
 
 def information_value(bins: Bins, threshold: float) -> tuple[TestResult, Floats]:
     """The result, and each bin's weight of evidence."""
-    positive = positive_class(bins.target)
+    positive = bins.target.event
     table = bins.table[:, [1 - positive, positive]]
     lacking = table.min(axis=1) == 0
     totals = table.sum(axis=0)

@@ -70,15 +70,6 @@ def retest(finding: Finding, subsets: Subsets) -> tuple[Floats, Floats]:
     return log10_p, np.clip(((found.n - 1) * found.trace - found.df) / room, 0, 1)
 
 
-def _orientation(finding: Finding) -> int:
-    """1 or -1, so that a period's effect has the sign convention of the test's own effect size."""
-    overlap, effect = finding.overlap, finding.result.effect
-    if effect and effect.name in ("hedges_g", "rank_biserial"):
-        return -1
-    sides = (overlap.pair.x, overlap.pair.y)
-    return -1 if any(m.positive is not None and m.keys[0] == m.positive for m in sides) else 1
-
-
 def _period_effect(finding: Finding, found: _Measured, index: int) -> Estimate | None:
     n, trace, df, dimensions, sign = (float(values[index]) for values in found)
     if not df or n < 10:
@@ -86,7 +77,8 @@ def _period_effect(finding: Finding, found: _Measured, index: int) -> Estimate |
     overlap, r2 = finding.overlap, min(trace / dimensions, 1.0)
     inflation, design_effect = max(1.0, overlap.variance_ratio), finding.result.design_effect or 1
     if overlap.df == 1:
-        z = math.atanh(min(math.sqrt(r2), 1 - 1e-12)) * sign * _orientation(finding)
+        sign *= 1 if overlap.pair.x.event and overlap.pair.y.event else -1
+        z = math.atanh(min(math.sqrt(r2), 1 - 1e-12)) * sign
         half = Z95 * math.sqrt(inflation * design_effect / (n - 3))
         return Estimate(value=math.tanh(z), low=math.tanh(z - half), high=math.tanh(z + half))
     explained = Explained.from_share(r2, (n - 1) * dimensions, df, inflation, design_effect)
