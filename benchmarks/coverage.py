@@ -36,7 +36,9 @@ def measure(
     }
     spec = {
         "target": {"name": "y", "type": "numeric" if target == "counts" else "infer"},
-        "features": {"x*": {"test": test} if test else {}},
+        "features": {
+            "x*": {"type": "numeric" if shape == "mostly zero" else "infer", "test": test or None}
+        },
         "tests": ["association"],
     }
     frame = pd.DataFrame(columns | {"y": OUTCOMES[target](z, rng)})

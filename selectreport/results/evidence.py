@@ -1,0 +1,123 @@
+"""What one test found, with its working."""
+
+from typing import Literal
+
+from selectreport.results.base import Estimate, PMethod, Record
+
+
+class Effect(Estimate):
+    name: str
+    """A code, such as `cramers_v`."""
+    label: str
+    """The name in print, such as "Cramér's V"."""
+    direction: str | None = None
+    """Which way the effect points, as a clause with the real names."""
+
+
+class Condition(Record):
+    """Something that a test assumes, and whether these data meet it."""
+
+    requirement: str
+    figure: str
+    met: bool
+
+
+class Law(Record):
+    """The distribution that a large-sample p-value was read from."""
+
+    name: Literal["chi2", "f", "t", "normal"]
+    """`t` and `normal` reject on both sides, the others on the right."""
+    df: list[float]
+    symbol: str
+    observed: float
+    """The statistic on this law's scale: t for a correlation, z for Mann-Whitney."""
+    critical: float
+    """Where the rejection region starts at `alpha`, before any correction."""
+
+
+class Contingency(Record):
+    """Observed and expected counts. A long side ends in one entry for its rarer levels."""
+
+    rows: list[str]
+    """The feature's levels or bins."""
+    columns: list[str]
+    """The target's classes."""
+    observed: list[list[int]]
+    expected: list[list[float]]
+
+
+class AnovaTable(Record):
+    ss_between: float
+    ss_within: float
+    ss_total: float
+    ms_between: float
+    ms_within: float
+
+
+class Group(Record):
+    """One box of a box plot. Whiskers end at the last value within 1.5 box lengths."""
+
+    label: str
+    n: int
+    mean: float
+    sd: float
+    whisker_low: float
+    q1: float
+    median: float
+    q3: float
+    whisker_high: float
+
+
+class Comparison(Record):
+    """The groups that a test compared."""
+
+    of: str
+    by: str
+    scale: Literal["number", "date", "level"]
+    """`date` is days since 1970; `level` is an ordinal column's score."""
+    groups: list[Group]
+    omitted: int = 0
+    """Small groups that the test used but that are not listed."""
+
+
+class TestResult(Record):
+    """One technique's evidence on one feature. `note` says why a number is absent."""
+
+    __test__ = False
+
+    test: str
+    name: str
+    n: int
+    symbol: str = ""
+    statistic: float | None = None
+    df: list[float] = []
+    p_value: float | None = None
+    """Never 0: past the range of a float it stays at 5e-324 and `log10_p` goes on."""
+    log10_p: float | None = None
+    p_method: PMethod | None = None
+    permutations: int | None = None
+    h0: str | None = None
+    h1: str | None = None
+    why: str | None = None
+    """Why the planner chose this test."""
+    rule: str | None = None
+    conclusion: str | None = None
+    note: str | None = None
+    conditions: list[Condition] = []
+    critical_value: float | None = None
+    """The same as `law.critical`."""
+    law: Law | None = None
+    effect: Effect | None = None
+    weight: float | None = None
+    """This test's share of the feature's p-value; only association tests have one."""
+    design_effect: float | None = None
+    """With `dataset.group` or `dataset.time`: how many rows are worth one independent row."""
+    contingency: Contingency | None = None
+    anova: AnovaTable | None = None
+    comparison: Comparison | None = None
+    chance: float | None = None
+    """Mutual information and information value: what an unrelated column would score."""
+    robust_p: float | None = None
+    """Linear regression: the p-value from HC3 standard errors."""
+    vif: float | None = None
+    """Regression: variance inflation; for several terms, GVIF^(1/df)."""

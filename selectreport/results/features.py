@@ -1,0 +1,133 @@
+"""One feature's record: its picture, its verdicts and its decision."""
+
+from typing import Literal
+
+from selectreport.results.base import ColumnType, Decision, Estimate, Flag, Record, Technique
+from selectreport.results.evidence import TestResult
+
+
+class Verdict(Record):
+    """What one technique says of one feature, whether or not it decides."""
+
+    passed: bool | None
+    """None where it could not judge."""
+    text: str
+    """A few words for a table cell."""
+    log10_p: float | None = None
+    log10_p_adjusted: float | None = None
+
+
+class Bin(Record):
+    label: str
+    kind: Literal["value", "other", "missing"] = "value"
+    """`other` folds the rarer levels; `missing` holds rows without a finite value."""
+    n: int
+    estimates: list[Estimate]
+    """One for each of the chart's `series`."""
+    positives: int | None = None
+    """Binary targets: rows of the positive class."""
+    woe: float | None = None
+    """With `information_value`: ln(share of negatives / share of positives)."""
+
+
+class Chart(Record):
+    """The target by level or quantile bin of a feature."""
+
+    measure: Literal["rate", "mean"]
+    series: list[str]
+    """What is measured: one entry, or one for each (common) class of a categorical target."""
+    overall: list[float]
+    ordered: bool
+    """Whether bins of kind `value` have an order, so that a line may join them."""
+    bins: list[Bin]
+
+
+class Profile(Record):
+    """A column on its own. `present`, `missing` and `infinite` add up to the rows used."""
+
+    present: int
+    missing: int
+    infinite: int
+    distinct: int
+    top_share: float | None = None
+    """The share of present rows that hold the most common value."""
+    variance: float | None = None
+    """The sample variance of a numeric column, or of a binary one coded 0 and 1."""
+
+
+class Period(Record):
+    label: str
+    n: int
+    effect: Estimate | None
+    """The strength within the period; signed where the association has one direction."""
+    psi: float
+    """The population stability index against the first period."""
+
+
+class Stability(Record):
+    frequency: float
+    """The share of half-samples in which the feature was selected."""
+    periods: list[Period] = []
+
+
+class Override(Record):
+    """A decision made in the spec, beside what the tests alone decided."""
+
+    reason: str
+    automatic_decision: Decision
+    automatic_reason: str
+    automatic_explanation: str
+
+
+class Alert(Record):
+    flag: Flag
+    text: str
+    settled: bool = False
+    """An override with a reason settles a feature's flags."""
+
+
+class Feature(Record):
+    name: str
+    type: ColumnType
+    type_reason: str
+    description: str | None = None
+    rank: int
+    decision: Decision
+    reason: str
+    explanation: str
+    flags: list[Flag] = []
+    """The flags that still ask a person to look."""
+    alerts: list[Alert] = []
+    """Every flag raised, settled or not, with its grounds."""
+    override: Override | None = None
+    p_value: float | None = None
+    p_adjusted: float | None = None
+    log10_p: float | None = None
+    log10_p_adjusted: float | None = None
+    strength: float | None = None
+    strength_low: float | None = None
+    strength_high: float | None = None
+    strength_label: str | None = None
+    found_by: str | None = None
+    """The `test` whose evidence gave `p_value`."""
+    effective_rows: float | None = None
+    profile: Profile
+    chart: Chart | None = None
+    tests: list[TestResult] = []
+    """The main test first, then `shape` and `missingness`, then the other techniques."""
+    verdicts: dict[Technique, Verdict] = {}
+    stability: Stability | None = None
+
+
+class Probe(Record):
+    """A random column that went through the single-feature tests as a control."""
+
+    name: str
+    type: ColumnType
+    test: str | None
+    p_value: float | None
+    strength: float | None
+    strength_low: float | None
+    strength_high: float | None
+    mutual_information: float | None = None
+    tests: list[TestResult] = []

@@ -1,0 +1,168 @@
+"""The run as a whole: its data, policy, provenance and changes."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from selectreport.results.base import (
+    ColumnType,
+    Flag,
+    Record,
+    Technique,
+)
+from selectreport.results.features import (
+    Feature,
+    Probe,
+)
+from selectreport.results.joint import (
+    Dependence,
+    ModelCheck,
+    Redundancy,
+    Regression,
+)
+
+FORMAT = 1
+
+
+class Skipped(Record):
+    name: str
+    reason: str
+
+
+class Data(Record):
+    """`rows` = `rows_filtered` + `rows_without_target` + `rows_used`.
+
+    `columns` = the target + the features + `not_considered`.
+    """
+
+    source: str
+    sha256: str
+    rows: int
+    rows_filtered: int
+    rows_without_target: int
+    rows_used: int
+    columns: int
+    not_considered: list[Skipped] = []
+    notes: list[str] = []
+    """What was done to read the file."""
+
+
+class Target(Record):
+    name: str
+    type: ColumnType
+    type_reason: str
+    positive: str | None = None
+    classes: dict[str, int] = {}
+    """Rows in each class, in order; empty for a numeric target."""
+    mean: float | None = None
+    sd: float | None = None
+
+
+class Policy(Record):
+    """How evidence became decisions."""
+
+    alpha: float
+    correction: str
+    correction_name: str
+    corrected: int
+    """How many features the correction ran over."""
+    by: list[Technique]
+    techniques: list[Technique]
+    """Every technique that ran."""
+    min_strength: float | None
+    top_k: int | None
+    rank_by: str
+    fail_on: list[Flag]
+    rules: list[str]
+    """The decision rule in words, a sentence for each step."""
+    detectable_strength: float | None
+    """The strength that this many rows find four times in five."""
+
+
+class MethodNote(Record):
+    """A registry entry, for each test that this run used."""
+
+    test: str
+    name: str
+    description: str
+    h0: str | None = None
+    h1: str | None = None
+
+
+class Commit(Record):
+    """The last commit that changed the spec or a file that it extends."""
+
+    id: str
+    date: str
+    modified: bool
+    """Whether those files have changed since."""
+
+
+class Provenance(Record):
+    spec_name: str
+    spec_sha256: str
+    seed: int
+    versions: dict[str, str]
+    commit: Commit | None = None
+    date: str | None = None
+
+
+class Presentation(Record):
+    title: str
+    author: str | None = None
+    purpose: str | None = None
+    details: int | Literal["all"] = 40
+    paper: Literal["A4", "Letter"] = "A4"
+
+
+class Change(Record):
+    subject: str
+    """A feature's or a setting's name."""
+    before: str
+    after: str
+    why: str = ""
+
+
+class Changes(Record):
+    """What differs from an earlier results file."""
+
+    flipped: list[Change] = []
+    added: list[Change] = []
+    removed: list[Change] = []
+    flags: list[Change] = []
+    data: list[Change] = []
+    settings: list[Change] = []
+    types: list[Change] = []
+    tests: list[Change] = []
+    evidence: list[Change] = []
+
+
+class ResultsFile(Record):
+    """Everything that one run found."""
+
+    format: Literal[1] = Field(default=1, description="The version of this layout.")
+    data: Data
+    target: Target
+    selected: list[str]
+    features: list[Feature]
+    """Every candidate once, in rank order."""
+    probes: list[Probe] = []
+    policy: Policy
+    notices: list[str] = []
+    """What page one must say about the run as a whole."""
+    regression: Regression | None = None
+    redundancy: Redundancy | None = None
+    model_check: ModelCheck | None = None
+    dependence: Dependence | None = None
+    methods: list[MethodNote] = []
+    changes: Changes | None = None
+    report: Presentation
+    provenance: Provenance
+    spec: dict[str, Any]
+    """The resolved spec, without passwords or absolute paths."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+    def to_json(self) -> str:
+        return self.model_dump_json(indent=1) + "\n"
