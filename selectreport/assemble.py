@@ -7,7 +7,7 @@ from selectreport import results as records
 from selectreport.decision.explain import explain
 from selectreport.decision.flags import alerts
 from selectreport.decision.rules import Selection, lead
-from selectreport.decision.verdicts import of_model, selection_frequency
+from selectreport.decision.verdicts import of_model
 from selectreport.evidence import Evidence
 from selectreport.methods.intervals import strength_label
 from selectreport.methods.registry import MAIN_TESTS, TECHNIQUES
@@ -69,7 +69,7 @@ def features(
     spec = study.spec
     raised = alerts(selection, check, study.dataset.target.name)
     verdicts = selection.verdicts | {"model_check": of_model(check) if check else {}}
-    frequency = selection_frequency(selection.candidates, spec.decision)
+    frequency = selection.frequency
     joint = selection.fitted.tests if selection.fitted else {}
 
     def record(rank: int, feature: Evidence) -> records.Feature:
@@ -139,7 +139,7 @@ def dependence(study: Study) -> records.Dependence | None:
         time=study.dataset.time_name,
         groups=None if structure.group is None else int(structure.group.max()) + 1,
         periods=None if structure.period is None else int(structure.period.max()) + 1,
-        effective_rows=study.rows / structure.of_mean(study.bench.target.as_series()),
+        effective_rows=study.rows / study.bench.mean_effect,
     )
 
 

@@ -45,15 +45,16 @@ def _weighted(log10_p: float, finding: Finding) -> float:
 
 
 def _strength(findings: Sequence[Finding], shares: Sequence[float | Floats], rows: int) -> Floats:
-    """Share present × the more that the main test or `shape` explains, plus the gaps' share."""
+    """Share present × the more that the main test or `shape` explains, plus the other tests'."""
     values: float | Floats = 0.0
-    gaps: float | Floats = 0.0
+    apart: float | Floats = 0.0
     for finding, share in zip(findings, shares, strict=True):
-        if finding.result.test == "missingness":
-            gaps = share
+        covered = share * finding.overlap.n / rows
+        if finding.result.test in ("missingness", "amount"):
+            apart = apart + covered
         else:
-            values = np.maximum(values, share * finding.overlap.n / rows)
-    return np.sqrt(np.minimum(values + gaps, 1.0))
+            values = np.maximum(values, covered)
+    return np.sqrt(np.minimum(values + apart, 1.0))
 
 
 def combine(findings: Sequence[Finding], rows: int) -> Association:

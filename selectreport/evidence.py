@@ -17,7 +17,7 @@ from selectreport.methods.information import mutual_information
 from selectreport.methods.pair import Coded, Pair, pair_up
 from selectreport.methods.running import Finding, Settings
 from selectreport.methods.scorecard import information_value
-from selectreport.methods.subsamples import Subsets, by_period
+from selectreport.methods.subsamples import Subsets, by_period, chance_psi
 from selectreport.methods.variance import profile, variance_check
 from selectreport.planner import Plan, Screen, misfit, plan_feature
 from selectreport.probes import probe
@@ -33,6 +33,8 @@ class Bench:
     spec: Spec
     target: Coded
     settings: Settings
+    mean_effect: float = 1.0
+    """The design effect of the target's own mean."""
     halves: Subsets | None = None
     periods: Subsets | None = None
     probe_order: Ints | None = None
@@ -65,8 +67,12 @@ class Evidence:
     nearly_separates: bool = False
     chart: Chart | None = None
     others: dict[str, TestResult] = field(default_factory=dict)
+    independent_information: float | None = None
+    """The log10 p-value of mutual information if rows were independent."""
     subsamples: tuple[Floats, Floats] | None = None
     periods: list[Period] = field(default_factory=list)
+    chance_psi: float = 0.0
+    """What the population stability index would be without any shift."""
     hint: Hint | None = None
 
     @property
@@ -178,7 +184,7 @@ def _describe(
         evidence.others["information_value"], woe = information_value(
             bins, tests.information_value.threshold
         )
-    evidence.chart = chart(bins, max(f.result.design_effect or 1 for f in findings), woe)
+    evidence.chart = chart(bins, max(f.inflation.factor for f in findings), bench.mean_effect, woe)
     subject = values or gaps
     if (options := tests.mutual_information) and subject:
         neighbors = options.neighbors if options.method == "knn" else None
@@ -186,9 +192,11 @@ def _describe(
         if found := mutual_information(
             subject, findings, bench.settings, neighbors, decides=decides
         ):
-            evidence.others["mutual_information"] = found
+            evidence.others["mutual_information"], evidence.independent_information = found
     if bench.halves:
         evidence.subsamples = in_subsets(findings, bench.halves, target.n)
     if bench.periods:
         strongest = max(findings, key=lambda f: f.explained.value * f.overlap.n)
         evidence.periods = by_period(strongest, bins, bench.periods)
+        assert bench.settings.dependence
+        evidence.chance_psi = chance_psi(bins, bench.periods, bench.settings.dependence)

@@ -123,4 +123,11 @@ def _select(study: Study, evidence: list[Evidence]) -> rules.Selection:
     passing = rules.with_overrides(rules.passing(ranked, spec, said, fitted), study.overrides)
     if redundancy := together.redundancy(study, ranked[: len(candidates)], passing):
         said["redundancy"] = verdicts.of_redundancy(redundancy, candidates)
-    return rules.Selection(spec, ranked, said, fitted, redundancy, study.overrides)
+    frequency = {}
+    if spec.tests.stability:
+        others = [said[by] for by in spec.deciders if by in said and by != "association"]
+        placeless = {name for found in others for name, v in found.items() if not v.passed}
+        placeless |= {name for name, wish in study.overrides.items() if wish == "drop"}
+        frequency = verdicts.selection_frequency(candidates, spec.decision, placeless)
+        said["stability"] = verdicts.of_stability(frequency, spec.tests.stability.threshold)
+    return rules.Selection(spec, ranked, said, fitted, redundancy, frequency, study.overrides)

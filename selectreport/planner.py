@@ -11,7 +11,7 @@ from selectreport.methods.running import Choice
 from selectreport.methods.variance import shortfall
 from selectreport.results import Profile
 from selectreport.spec.model import Tests
-from selectreport.wording import sentence, series
+from selectreport.wording import number, sentence, series
 
 TARGET_TYPES = ("binary", "categorical", "ordinal", "numeric")
 _TABLE = {
@@ -22,6 +22,7 @@ _TABLE = {
 }
 MAIN_WEIGHT = 0.7
 FEWEST_BINS = 3
+FEWEST_AMOUNTS = 10
 
 
 def defaults(feature: str, target: str) -> list[str]:
@@ -114,6 +115,15 @@ def _testable(pair: Pair) -> bool:
     return pair.n >= 3 and all(len(m) > 1 and (m.quantity or len(m) < m.n) for m in margins)
 
 
+def _amounts(pair: Pair) -> Pair | None:
+    """The other rows of a target that is mostly one value, as claims are mostly zero."""
+    counts = pair.y.counts
+    if not pair.y.quantity or len(counts) <= FEWEST_AMOUNTS or 2 * counts.max() < pair.n:
+        return None
+    amounts = pair.without_target(int(counts.argmax()))
+    return amounts if amounts.n >= 2 * FEWEST_AMOUNTS and _testable(amounts) else None
+
+
 def _without_values(column: Column, pair: Pair) -> Screen | None:
     """Why a column's values give no test, though its gaps still may."""
     if column.identifier:
@@ -161,6 +171,12 @@ def plan_feature(
     if not screen and pair.x.ordered and len(pair.binned.x) >= FEWEST_BINS:
         purpose = f"{len(pair.binned.x)} bins can show a pattern that is not a steady rise or fall"
         companions.append(_companion("shape", pair.binned, purpose))
+    if not screen and (amounts := _amounts(pair)):
+        usual = number(pair.y.values[pair.y.counts.argmax()], 6)
+        purpose = (
+            f"Ranks hardly tell apart the {amounts.n:,} rows where {pair.y.name} is not {usual}"
+        )
+        companions.append(_companion("amount", amounts, purpose))
     if gaps and _testable(gaps):
         purpose = f"No finite value on {gaps.x.counts[1]:,} of {gaps.n:,} rows"
         companions.append(_companion("missingness", gaps, purpose))

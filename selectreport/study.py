@@ -55,7 +55,9 @@ class Study:
         yates = bool(spec.tests.chi_square and spec.tests.chi_square.yates)
         dependence = Dependence.of(dataset.group, dataset.time)
         settings = Settings(spec.decision.alpha, spec.seed, yates, dependence)
-        bench = Bench(dataset, spec, Coded.of(dataset.target), settings)
+        target = Coded.of(dataset.target)
+        mean_effect = dependence.of_mean(target.as_series()) if dependence else 1.0
+        bench = Bench(dataset, spec, target, settings, mean_effect)
         if not spec.tests.stability:
             return bench
         halves = half_samples(dataset, self.shuffled, spec.seed)

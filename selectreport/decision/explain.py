@@ -62,7 +62,11 @@ def _found(feature: Evidence, target: str, p: str) -> str:
     ):
         size += " positive" if test.effect.value > 0 else " negative"
     size += f" association with {target}"
-    where = {"shape": " across its bins", "missingness": " in whether it is missing"}
+    where = {
+        "shape": " across its bins",
+        "missingness": " in whether it is missing",
+        "amount": " where that is not its usual value",
+    }
     advice = f"; its values are not tested, so {PRESENCE}" if feature.screen else ""
     finder = TECHNIQUES[test.test].in_text
     return f"{size}{where.get(test.test, '')}, found by {finder} {_figures(test, p)}{advice}."

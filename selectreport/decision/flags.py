@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from selectreport.decision.explain import p_clause, redundancy_text
-from selectreport.decision.rules import Selection
+from selectreport.decision.rules import BY_P_VALUE, Selection
 from selectreport.decision.verdicts import by_p_value
 from selectreport.evidence import Evidence
 from selectreport.methods.registry import TECHNIQUES
@@ -28,7 +28,7 @@ def _alone(feature: Evidence, target: str) -> str | None:
     if feature.separates:
         return f"It tells {target} without error on every row where it has a value"
     if feature.strength >= LEAKING_STRENGTH:
-        return f"It predicts {target} almost perfectly (strength {feature.strength:.3f})"
+        return f"Its association with {target} is almost perfect (strength {feature.strength:.3f})"
     if feature.nearly_separates:
         return f"It separates the classes of {target} almost perfectly"
     return None
@@ -75,7 +75,12 @@ def _disputed(selection: Selection) -> Raised:
 def _dependent_rows(selection: Selection) -> Raised:
     policy, family = selection.spec.decision, len(selection.candidates)
     alone = {f.name: f.association.independent for f in selection.ranked if f.association}
-    if_independent = {"association": by_p_value(alone, policy)}
+    information = {f.name: f.independent_information for f in selection.candidates}
+    if_independent = {
+        "association": by_p_value(alone, policy),
+        "mutual_information": by_p_value(information, policy),
+    }
+    label = "" if policy.correction == "none" else "adjusted "
     if selection.fitted:
         if_independent["regression"] = by_p_value(selection.fitted.independent, policy, family)
     for name, outcome in selection.outcomes.items():
@@ -84,8 +89,8 @@ def _dependent_rows(selection: Selection) -> Raised:
         if verdict and verdict.passed and actual and actual.passed is False:
             yield (
                 name,
-                f"It would pass if rows were independent ({verdict.text}), but not once their "
-                f"dependence is allowed for ({actual.text}).",
+                f"It would pass if rows were independent ({label}{verdict.text}), but not once "
+                f"their dependence is allowed for ({label}{actual.text}).",
             )
 
 
@@ -113,10 +118,8 @@ def _useful_jointly(selection: Selection, check: ModelCheck | None) -> Raised:
 
 
 def _shift(feature: Evidence) -> str | None:
-    first, bins = feature.periods[0], len(feature.chart.bins) if feature.chart else 2
     worst = max(feature.periods, key=lambda period: period.psi)
-    chance = (bins - 1) * (1 / first.n + 1 / worst.n)
-    if worst.psi <= SHIFTED + 3 * chance:
+    if worst.psi <= SHIFTED + 4 * feature.chance_psi:
         return None
     return f"its distribution shifts over time (PSI {number(worst.psi, 2)}, {worst.label})"
 
@@ -134,11 +137,17 @@ def _drift(periods: list[Period]) -> str | None:
 
 
 def _unstable(selection: Selection) -> Raised:
+    # Half-samples repeat the association tests, which say nothing of a regression's choice.
+    by_regression = {*selection.spec.deciders} & {*BY_P_VALUE} == {"regression"}
     for feature in selection.candidates:
         verdict = selection.verdict("stability", feature.name)
         if not verdict or selection.outcomes[feature.name].decision != "keep":
             continue
-        rare = None if verdict.passed else f"it is selected in only {verdict.text} of half-samples"
+        rare = (
+            None
+            if verdict.passed or by_regression
+            else f"it is selected in only {verdict.text} of half-samples"
+        )
         over_time = [_drift(feature.periods), _shift(feature)] if feature.periods else []
         if signs := "; ".join(filter(None, [rare, *over_time])):
             yield feature.name, f"I{signs[1:]}."

@@ -95,6 +95,7 @@ class Selection:
     verdicts: Verdicts
     fitted: Fitted | None
     redundancy: Redundancy | None
+    frequency: Mapping[str, float]
     overrides: Mapping[str, Decision]
 
     @cached_property

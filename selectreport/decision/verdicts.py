@@ -1,6 +1,6 @@
 """What each technique says of each feature, whether or not it decides."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -38,8 +38,13 @@ def _variance(feature: Evidence) -> Verdict:
     return Verdict(passed=reason not in failures, text=failures.get(reason, "Varies"))
 
 
-def selection_frequency(candidates: Sequence[Evidence], policy: DecisionSpec) -> dict[str, float]:
-    """The share of half-samples in which association, and the policy's limits, select each."""
+def selection_frequency(
+    candidates: Sequence[Evidence], policy: DecisionSpec, placeless: Collection[str] = ()
+) -> dict[str, float]:
+    """The share of half-samples in which association, and the policy's limits, select each.
+
+    The `placeless` features fail another rule, so they take none of the `top_k` places.
+    """
     measured = {f.name: f.subsamples for f in sorted(candidates, key=lambda f: f.name)}
     found = {name: pair for name, pair in measured.items() if pair is not None}
     if not found:
@@ -54,7 +59,9 @@ def selection_frequency(candidates: Sequence[Evidence], policy: DecisionSpec) ->
     if policy.top_k:
         score = -log10_p if policy.rank_by == "p_value" else strength
         order = np.argsort(np.where(passed, -score.round(10), np.inf), axis=1, kind="stable")
-        passed &= np.argsort(order, axis=1) < policy.top_k
+        takes = np.array([name not in placeless for name in found])[order]
+        ahead = np.cumsum(takes, axis=1) - takes
+        passed &= np.take_along_axis(ahead, np.argsort(order, axis=1), axis=1) < policy.top_k
     return dict(zip(found, passed.mean(axis=0).tolist(), strict=True))
 
 
@@ -78,13 +85,14 @@ def of_single_features(features: Sequence[Evidence], spec: Spec) -> Verdicts:
             for f in features
             if (test := f.others.get("information_value")) and test.statistic is not None
         }
-    if tests.stability:
-        frequency = selection_frequency([f for f in features if f.association], policy)
-        verdicts["stability"] = {
-            name: Verdict(passed=share >= tests.stability.threshold, text=percent(share))
-            for name, share in frequency.items()
-        }
     return verdicts
+
+
+def of_stability(frequency: Mapping[str, float], threshold: float) -> dict[str, Verdict]:
+    return {
+        name: Verdict(passed=share >= threshold, text=percent(share))
+        for name, share in frequency.items()
+    }
 
 
 def of_regression(fitted: Fitted, policy: DecisionSpec, family: int) -> dict[str, Verdict]:
@@ -112,7 +120,7 @@ def of_redundancy(found: Redundancy, candidates: Sequence[Evidence]) -> dict[str
 def of_model(found: ModelCheck) -> dict[str, Verdict]:
     return {
         entry.feature: Verdict(
-            passed=entry.relied_on, text="Relied on" if entry.relied_on else "Not needed"
+            passed=entry.relied_on, text="Relied on" if entry.relied_on else "No sign"
         )
         for entry in found.reliance
     }

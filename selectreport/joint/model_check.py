@@ -180,7 +180,9 @@ def _reliance(
     return [entry for place, entry in enumerate(reliance) if entry.relied_on or place < 10]
 
 
-def _conclusion(metric: str, difference: Estimate) -> str:
+def _conclusion(metric: str, difference: Estimate, best: float) -> str:
+    if best <= (0.5 if metric == "AUC" else 0):
+        return "Neither model beats a constant guess on held-out rows, so this check says nothing."
     value, low, high = (
         f"{v:+.3f}" if abs(v) >= 0.001 else f"{v:+z.1g}" if v else "0"
         for v in (difference.value, difference.low, difference.high)
@@ -258,5 +260,5 @@ def check_model(
         reliance=_reliance(
             rise, [name for name in suspects if name in names], base, held_blocks, alpha
         ),
-        conclusion=_conclusion(learner.metric, difference),
+        conclusion=_conclusion(learner.metric, difference, max(all_scores[0], selected_scores[0])),
     )

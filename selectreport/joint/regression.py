@@ -9,10 +9,11 @@ import numpy as np
 from selectreport.column import Column, Ints
 from selectreport.joint.coefficients import coefficient_table
 from selectreport.joint.design import FEWEST_ROWS, Block, Design, Layout, block_of
+from selectreport.joint.inflation import design_effects, variance_inflation
 from selectreport.joint.linear import LinearFit
 from selectreport.joint.logit import EVENTS_PER_TERM, LogitFit
 from selectreport.methods.corrections import adjust_named, significant
-from selectreport.methods.dependence import Dependence, standard
+from selectreport.methods.dependence import Dependence
 from selectreport.methods.measurement import Reading
 from selectreport.methods.pair import Coded
 from selectreport.methods.permutation import PValue
@@ -148,12 +149,11 @@ class _Model:
             reading, inflation = fit.test(span), inflations.get(name, 1.0)
             if reading.law == "t" and name in design.factors:
                 reading = Reading("f", "F", reading.observed**2, [1, *reading.df])
-            p = PValue(
-                _shrunk(reading, inflation), "large_sample" if inflation == 1 else "approximate"
-            )
+            p = by_law(_shrunk(reading, inflation))
+            p = p if inflation == 1 else p._replace(method="approximate")
             robust, counted = None, p.log10
             if isinstance(fit, LinearFit):
-                robust = _shrunk(fit.robust_test(span), inflation)
+                robust = by_law(_shrunk(fit.robust_test(span), inflation)).log10
                 if self.request.decides and fit.unequal_variance:
                     counted = max(counted, robust)
             tests[name] = _Test(reading, p, robust, counted, inflation)
@@ -162,25 +162,19 @@ class _Model:
     def _design_effects(
         self, fit: LinearFit | LogitFit, design: Design, layout: Layout
     ) -> dict[str, float]:
-        """Between the residuals and what the other terms leave of each feature's own."""
-        dependence = self.request.dependence
+        dependence, margin = self.request.dependence, self.target.margin
         if not dependence:
             return {}
         inverse = np.linalg.inv(design.gram[np.ix_(layout.columns, layout.columns)])
-        residuals = [standard(row) for row in fit.residuals[:3]]
-        return {
-            name: dependence.between(
-                self.request.rows,
-                [standard(row) for row in inverse[span][:6] @ fit.terms],
-                residuals,
-            ).factor
-            for name, span in layout.spans.items()
-        }
+        outcomes = [self.target.codes == k for k in self.others] or [
+            margin.values[self.target.codes]
+        ]
+        return design_effects(dependence, self.request.rows, fit, inverse, layout.spans, outcomes)
 
 
-def _shrunk(reading: Reading, design_effect: float) -> float:
+def _shrunk(reading: Reading, design_effect: float) -> Reading:
     divisor = design_effect ** (0.5 if reading.law == "t" else 1)
-    return by_law(reading._replace(observed=reading.observed / divisor)).log10
+    return reading._replace(observed=reading.observed / divisor)
 
 
 def _blocks(columns: Iterable[Column], model: _Model) -> tuple[list[Block], dict[str, str]]:
@@ -206,24 +200,6 @@ def _blocks(columns: Iterable[Column], model: _Model) -> tuple[list[Block], dict
             blocks.append(block)
             room -= len(block.labels)
     return blocks, left_out
-
-
-def _inflation_factors(design: Design, layout: Layout) -> dict[str, float]:
-    """Fox and Monette's generalised VIF, to the power 1/df so that it reads like a plain one."""
-    gram = design.gram[np.ix_(layout.columns, layout.columns)]
-    inverse = np.linalg.inv(gram)
-    return {
-        name: max(
-            1.0,
-            float(
-                np.exp(
-                    sum(np.linalg.slogdet(m[span, span])[1] for m in (gram, inverse))
-                    / (span.stop - span.start)
-                )
-            ),
-        )
-        for name, span in layout.spans.items()
-    }
 
 
 def _stepwise(
@@ -253,7 +229,7 @@ def _stepwise(
 
 
 def _result(name: str, test: _Test, vif: float, model: _Model) -> TestResult:
-    entry, reading = TECHNIQUES["regression"], test.reading
+    entry, reading = TECHNIQUES["regression"], _shrunk(test.reading, test.design_effect)
     note = None
     if test.counted > test.p.log10:
         note = f"Residual variance is unequal, so the larger HC3 p counts: {p_text(test.counted)}."
@@ -297,7 +273,9 @@ def _notes(blocks: Sequence[Block], tests: dict[str, _Test], layout: Layout) -> 
             "and likelihood ratios elsewhere."
         )
     if any(test.design_effect > 1 for test in tests.values()):
-        notes.append("Standard errors and p-values allow for the dependence between rows.")
+        notes.append(
+            "Standard errors, statistics and p-values allow for the dependence between rows."
+        )
     return notes
 
 
@@ -354,7 +332,7 @@ def regress(columns: Sequence[Column], request: Request) -> Fitted:
         steps=steps,
         notes=notes,
     )
-    vifs = _inflation_factors(design, layout)
+    vifs = variance_inflation(design, layout)
     trusted = isinstance(fit, LinearFit) or conditions[0].met
     return Fitted(
         summary,
@@ -367,5 +345,5 @@ def regress(columns: Sequence[Column], request: Request) -> Fitted:
         },
         layout.aliased,
         exact,
-        {name: _shrunk(t.reading, 1) for name, t in tests.items() if t.design_effect > 1},
+        {name: by_law(t.reading).log10 for name, t in tests.items() if t.design_effect > 1},
     )

@@ -1,5 +1,7 @@
 """Coarser views of a margin: quantile bins of an ordered column, and folded lists of levels."""
 
+import re
+
 import numpy as np
 
 from selectreport.column import Ints
@@ -11,10 +13,11 @@ ROWS_PER_BIN = 8
 FEW_VALUES = 12
 """Up to this many distinct values may be codes, so a smaller share earns a bin of its own."""
 OWN_BIN_SHARE = {True: 0.06, False: 0.15}
+EXPECTED_IN_TAIL = 2
 MOST_LEVELS = 20
 
 
-def _starts(margin: Margin) -> Ints:
+def _starts(margin: Margin, tail: int) -> Ints:
     """Where each bin starts among the distinct values. Ties are never split.
 
     A common value gets its own bin and the other rows share the rest evenly, so a column that is
@@ -34,7 +37,32 @@ def _starts(margin: Margin) -> Ints:
     cuts = steps * rest / wanted + 0.5 + np.where(2 * steps < wanted, -1e-6, 1e-6)
     inner = np.ceil(cuts - 1) if size == margin.n else np.searchsorted(midranks(counts), cuts)
     starts = {0, *inner.astype(int).tolist(), *common.tolist(), *(common + 1).tolist()}
-    return np.array(sorted(start for start in starts if start < size))
+    found = np.array(sorted(start for start in starts if start < size))
+    return _with_tails(found, margin.counts, tail) if tail else found
+
+
+def _with_tails(starts: Ints, counts: Ints, tail: int) -> Ints:
+    """Splits about `tail` rows off each end, where the end bin has room for that."""
+    first = counts[: starts[1] if len(starts) > 1 else len(counts)]
+    cuts = []
+    for end, origin, way in ((first, 0, 1), (counts[starts[-1] :][::-1], len(counts), -1)):
+        reached = np.cumsum(end)
+        taken = int(np.searchsorted(reached, tail))
+        if taken < len(end) and reached[-1] - reached[taken] >= 2 * tail:
+            cuts.append(origin + way * (taken + 1))
+    return np.unique([*starts, *cuts])
+
+
+def tail_rows(target: Margin) -> int:
+    """The size of an end bin that could hold a rare class alone; 0 if the class is not rare.
+
+    In a fifth of the rows, even a perfect predictor of 1% of them would look weak.
+    """
+    if target.type != "binary" or len(target) != 2:
+        return 0
+    rare = int(target.counts.min())
+    rows = max(rare, -(-EXPECTED_IN_TAIL * target.n // rare))
+    return rows if rows <= target.n / (3 * BINS) else 0
 
 
 def _edge_labels(margin: Margin, edges: list[int]) -> dict[int, str]:
@@ -52,12 +80,14 @@ def _edge_labels(margin: Margin, edges: list[int]) -> dict[int, str]:
         texts = [number(value, digits) for value in values]
         if len(set(texts[::2])) == distinct:
             break
+    if any("," in text for text in texts):
+        texts = [re.sub(r"^(-?\d)(?=\d{3}\b)", r"\1,", text) for text in texts]
     return dict(zip(edges, texts, strict=True))
 
 
-def quantile_bins(margin: Margin) -> tuple[Margin, Ints]:
+def quantile_bins(margin: Margin, tail: int = 0) -> tuple[Margin, Ints]:
     """The margin of the bins, and each distinct value's bin."""
-    starts = _starts(margin)
+    starts = _starts(margin, tail)
     ends = np.append(starts[1:], len(margin))
     spans = list(zip(starts.tolist(), (ends - 1).tolist(), strict=True))
     text = _edge_labels(margin, [edge for span in spans for edge in span])

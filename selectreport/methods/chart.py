@@ -70,16 +70,16 @@ class Bins:
         return codes
 
 
-def _rates(bins: Bins, classes: Ints, design_effect: float) -> Floats:
+def _rates(bins: Bins, classes: Ints, design_effect: Floats) -> Floats:
     """Wilson intervals."""
     rate = bins.table[:, classes] / bins.counts[:, None]
-    k = Z95**2 * np.minimum(design_effect / bins.counts[:, None], 1)
+    k = Z95**2 * np.minimum(design_effect / bins.counts, 1)[:, None]
     half = np.sqrt(k * rate * (1 - rate) + k * k / 4)
     low, high = (rate + k / 2 - half) / (1 + k), (rate + k / 2 + half) / (1 + k)
     return np.stack([rate, np.clip(low, 0, rate), np.clip(high, rate, 1)], axis=-1)
 
 
-def _means(bins: Bins, design_effect: float) -> Floats:
+def _means(bins: Bins, design_effect: Floats) -> Floats:
     """Student intervals. Under five rows a bin's own spread says little, so the target's serves."""
     overlaps = [(Overlap(p, p.x.as_groups, p.y.as_values), rows) for p, rows in bins.parts]
     mean = np.concatenate([o.b.mean + o.b.sd * o.means[rows] for o, rows in overlaps])
@@ -96,7 +96,9 @@ def _means(bins: Bins, design_effect: float) -> Floats:
     return np.stack([mean, low, high], axis=-1)[:, None, :]
 
 
-def chart(bins: Bins, design_effect: float, woe: Floats | None = None) -> Chart:
+def chart(bins: Bins, of_test: float, of_mean: float, woe: Floats | None = None) -> Chart:
+    """A bin's design effect runs from the test's to the target mean's as it fills the table."""
+    design_effect = of_test + max(of_mean - of_test, 0) * bins.counts / bins.target.n
     target, size = bins.target, len(bins.labels)
     positives = [None] * size
     if target.ordered:

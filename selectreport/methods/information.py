@@ -1,5 +1,6 @@
 """Mutual information between a feature and the target, in nats."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -12,7 +13,7 @@ from selectreport.methods.exact import log_choose
 from selectreport.methods.measurement import Reading
 from selectreport.methods.overlap import Overlap
 from selectreport.methods.pair import Pair
-from selectreport.methods.permutation import approximate_p, permutation_p, seeded
+from selectreport.methods.permutation import PValue, approximate_p, permutation_p, seeded
 from selectreport.methods.registry import TECHNIQUES
 from selectreport.methods.running import Finding, Settings, by_law, verdict_fields
 from selectreport.results import TestResult
@@ -61,8 +62,11 @@ def _by_neighbours(pair: Pair, neighbors: int, rng: np.random.Generator) -> tupl
 
 def mutual_information(
     pair: Pair, done: Sequence[Finding], settings: Settings, neighbors: int | None, *, decides: bool
-) -> TestResult | None:
-    """`neighbors` selects the nearest-neighbour estimate. None where binning leaves no contrast."""
+) -> tuple[TestResult, float] | None:
+    """The result, and its log10 p on independent rows. None where binning leaves no contrast.
+
+    `neighbors` selects the nearest-neighbour estimate.
+    """
     binned = pair.binned if pair.x.quantity else pair
     binned = binned.swapped.binned.swapped if pair.y.quantity else binned
     overlap = Overlap(binned, binned.x.as_groups, binned.y.as_groups)
@@ -85,14 +89,21 @@ def mutual_information(
         sample = f" in a seeded sample of {used:,} rows" if used < n else ""
         note = f"Estimated from {neighbors} nearest neighbours{sample}. {note}"
     inflation = same.inflation if same else settings.inflation(overlap)
-    return TestResult(
+    allowed = inflation.apply(p, overlap)
+    if inflation.factor > 1 and (main := done[0].result.log10_p) is not None:
+        # Dividing a whole table's statistic by its worst design effect leaves almost no power.
+        allowed = PValue(min(min(allowed.log10, main) + math.log10(2), 0.0), "approximate")
+        note = "With dependent rows, p is twice the smaller of the table's and the main test's."
+    result = TestResult(
         test=entry.id,
         name=entry.name,
         n=n,
         symbol="MI",
         statistic=value,
         chance=chance,
+        design_effect=inflation.factor if settings.dependence else None,
         note=note,
         **entry.hypotheses(pair.x.name, pair.y.name),
-        **verdict_fields(inflation.apply(p, overlap), reading, settings.alpha),
+        **verdict_fields(allowed, reading, settings.alpha),
     )
+    return result, p.log10

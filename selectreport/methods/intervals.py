@@ -41,7 +41,9 @@ def variance_inflation(overlap: Overlap) -> float:
 class Explained(NamedTuple):
     """The share that a test explains, less what chance would, with what its interval needs."""
 
+    value: float
     adjusted: float
+    """Less what chance would give on dependent rows too; it moves only the interval."""
     offset: float
     rows: float
     standard_error: float
@@ -58,15 +60,12 @@ class Explained(NamedTuple):
         cls, r2: float, rows: float, df: float, inflation: float = 1.0, design_effect: float = 1.0
     ) -> "Explained":
         if not 0 < df < rows:
-            return cls(0.0, 0.0, rows, 10.0)
+            return cls(0.0, 0.0, 0.0, rows, 10.0)
         chance = min(df * design_effect / rows, max(df / rows, 0.5))
         offset = chance * (1 - 1 / df) / (2 * (1 - chance))
         variance = (1 + offset) * inflation * design_effect / max(rows - 2, 1)
-        return cls((r2 - chance) / (1 - chance), offset, df / chance, math.sqrt(variance))
-
-    @property
-    def value(self) -> float:
-        return max(0.0, self.adjusted)
+        value = max(0.0, (r2 * rows - df) / (rows - df))
+        return cls(value, (r2 - chance) / (1 - chance), offset, df / chance, math.sqrt(variance))
 
     def limit(self, z: float) -> float:
         """The confidence limit `z` standard errors away.

@@ -51,7 +51,7 @@ def _two_means(case: Case, *, pooled: bool) -> Measurement:
     gap = float(overlap.means[x.event] - overlap.means[1 - x.event])
     g = gap / math.sqrt(within) * (1 - 3 / (4 * n - 9) if n > 3 else 1)
     error = math.sqrt((variance / within + g * g / (2 * (n - 2))) * case.design_effect)
-    quantile = critical("t", 0.05, [df])
+    quantile = critical("t", 0.05, [min(df, max(n / case.design_effect - 2, 1))])
     bounds = (g - quantile * error, g + quantile * error)
     size = effect("hedges_g", "Hedges' g", g, bounds, _direction(overlap))
     half = quantile * math.sqrt(variance * case.design_effect)

@@ -8,7 +8,7 @@ import numpy as np
 
 from selectreport.caching import cached_property
 from selectreport.column import Column, Ints
-from selectreport.methods.bins import quantile_bins
+from selectreport.methods.bins import quantile_bins, tail_rows
 from selectreport.methods.margin import Margin, blocks, encode, tally, usable
 
 
@@ -128,7 +128,14 @@ class Pair:
     @cached_property
     def binned(self) -> "Pair":
         """The target against the quantile bins of an ordered feature."""
-        return self.regroup(*quantile_bins(self.x))
+        return self.regroup(*quantile_bins(self.x, tail_rows(self.y)))
+
+    def without_target(self, code: int) -> "Pair":
+        """The rows where the target has another value than this one."""
+        rows, x, y = self.coding()
+        kept = np.flatnonzero(y != code)
+        (x_margin, x), (y_margin, y) = self.x.recount(x[kept]), self.y.recount(y[kept])
+        return Pair.of(x_margin, y_margin, Coding(kept if rows is None else rows[kept], x, y))
 
 
 def pair_up(column: Column, target: Coded) -> tuple[Pair, Pair | None]:

@@ -40,6 +40,8 @@ def mann_whitney(case: Case) -> Measurement:
     variance *= variance_inflation(overlap) if overlap.b.counts.max() > n / 2 else 1
     if abs(delta) < 1:
         variance = max(variance, _placement_variance(overlap, delta) / (1 - delta**2))
+    # A handful of rows cannot show their own spread, so the variance nears its upper bound.
+    variance = max(variance, (1 - min(first, second) / 15) / min(first, second))
     x = overlap.pair.x
     towards = -delta if x.event else delta
     bounds = score_interval(towards, variance * case.design_effect)

@@ -249,6 +249,14 @@ _OTHERS = [
         "{y} differs between rows where {x} is missing and rows where it is present.",
     ),
     Technique(
+        "amount",
+        "Amount test",
+        "Where a numeric target has one value on half of the rows or more, such as claims of "
+        "zero, the planner tests the feature again on the other rows alone.",
+        "Where {y} is not its usual value, it is independent of {x}.",
+        "Where {y} is not its usual value, it depends on {x}.",
+    ),
+    Technique(
         "variance",
         "Variance check",
         "A rule, not a test. A column with one value is dropped. Rare flags and columns on a "

@@ -7,6 +7,7 @@ import numpy as np
 
 from selectreport.column import Floats, Ints
 from selectreport.methods.chart import Bins
+from selectreport.methods.dependence import Dependence
 from selectreport.methods.intervals import Explained
 from selectreport.methods.margin import Side
 from selectreport.methods.overlap import Overlap, basis
@@ -100,3 +101,12 @@ def by_period(finding: Finding, bins: Bins, periods: Subsets) -> list[Period]:
         Period(label=label, n=int(sizes[i]), effect=_period_effect(finding, found, i), psi=psi[i])
         for i, label in enumerate(periods.labels)
     ]
+
+
+def chance_psi(bins: Bins, periods: Subsets, dependence: Dependence) -> float:
+    """The index that sampling alone gives, from the feature's memory within the periods."""
+    codes, sizes = bins.of_rows(), np.bincount(periods.block)
+    within = codes - (np.bincount(periods.block, codes) / sizes)[periods.block]
+    return (len(bins.labels) - 2 + dependence.of_mean(within)) * float(
+        1 / sizes[0] + 1 / sizes.min()
+    )

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.stats import spearmanr
 from sklearn.datasets import load_iris
 from statsmodels.stats.multitest import multipletests
 
@@ -124,3 +125,27 @@ def test_iris_is_no_leak_but_an_exact_sum_is():
 def test_a_test_that_cannot_fit_is_a_spec_error(columns, spec):
     with pytest.raises(SpecError, match="numeric"):
         analyze(columns, **spec)
+
+
+def test_a_driver_of_the_amounts_of_a_mostly_zero_target_is_kept():
+    rng = np.random.default_rng(0)
+    x, noise = rng.normal(size=(2, 2000))
+    y = (rng.random(2000) < 0.1) * rng.lognormal(x / 2)
+    results = analyze({"x": x, "noise": noise, "y": y})
+    assert (results.selected, feature(results).found_by) == (["x"], "amount")
+    found = evidence(results, test="amount")
+    assert found.statistic == approx(spearmanr(x[y > 0], y[y > 0]).statistic)
+
+
+def test_a_sharp_predictor_of_a_rare_class_outranks_a_loose_flag():
+    rng = np.random.default_rng(0)
+    y = np.arange(5000) < 50
+    columns = {"x": 5 * y + rng.normal(size=5000), "flag": rng.random(5000) < 0.005 + 0.3 * y}
+    assert analyze(columns | {"y": y}, decision={"top_k": 1}).selected == ["x"]
+
+
+def test_a_redundant_twin_takes_no_place_in_the_half_samples(columns):
+    twin = columns["strong"] + np.random.default_rng(0).normal(0, 0.2, 2000)
+    by = ["association", "redundancy", "stability"]
+    results = analyze(columns | {"twin": twin}, tests=by, decision={"by": by, "top_k": 2})
+    assert results.selected == ["strong", "middle"]
