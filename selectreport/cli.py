@@ -85,8 +85,8 @@ def _check_destinations(specs: list[Path], out: Path, formats: str | None) -> No
 
     if formats is not None:
         check_outputs(out, "report", [name.strip().lower() for name in formats.split(",")])
-    if out.exists() and not out.is_dir():
-        raise SpecError(f"--out names a folder, and {out} is a file. Choose another.")
+    if not out.is_dir() and (out.exists() or out.suffix in (".html", ".pdf", ".json")):
+        raise SpecError(f"--out names a folder, and {out} is a file's name. Choose another.")
     seen: dict[str, Path] = {}
     for spec in specs:
         if (name := spec.stem.casefold()) in seen:

@@ -80,6 +80,10 @@ class Evidence:
         return self.association.strength.value if self.association else 0.0
 
     @property
+    def near_perfect(self) -> bool:
+        return self.separates or self.nearly_separates or self.strength >= leaks.STRENGTH
+
+    @property
     def information(self) -> float:
         """Mutual information above chance, times the share of rows that it covers."""
         found = self.others.get("mutual_information")

@@ -17,6 +17,11 @@ def failures(results: ResultsFile) -> list[str]:
         )
     changes = results.changes
     if changes and (moved := [*changes.flipped, *changes.added, *changes.removed]):
+        lines += [
+            f"  The target was {c.before}, and is {c.after}. Is this the right baseline?"
+            for c in changes.data
+            if c.subject == "target"
+        ]
         lines += [f"  {c.subject}: {c.before} -> {c.after}. {c.why}".rstrip() for c in moved]
         lines.append(
             "`selectreport diff` shows what moved. To accept these decisions, build again and "

@@ -111,7 +111,7 @@ def _select(study: Study, evidence: list[Evidence]) -> rules.Selection:
     candidates = [feature for feature in features if feature.association]
     said = verdicts.of_single_features(features, spec)
     if fitted := together.regression(study, candidates):
-        said["regression"] = verdicts.of_regression(fitted, spec.decision, len(candidates))
+        said["regression"] = verdicts.of_regression(fitted, spec, len(candidates))
 
     own = said.get(lead or "association", {})
     ranked = ranking.ranked(

@@ -205,6 +205,8 @@ def _doubt(column: Column) -> str | None:
         return _order_doubt(column.levels)
     if column.type in ("binary", "datetime"):
         return None
+    if column.notes and "`missing:`" in column.notes[-1]:
+        return column.notes[-1].removeprefix(f"{column.name}: ").rstrip(".")
     values = column.values[np.isfinite(column.values)]
     if (values[:100] % 1).any() or (values % 1).any():
         return None

@@ -1,6 +1,7 @@
 """The same selection as a scikit-learn transformer."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -20,6 +21,7 @@ from sklearn.utils.validation import (
 from selectreport.api import analyze
 from selectreport.errors import DataError
 from selectreport.spec import Spec, load_spec
+from selectreport.wording import series
 
 
 class Selector(SelectorMixin, BaseEstimator):
@@ -64,6 +66,12 @@ class Selector(SelectorMixin, BaseEstimator):
         frame = frame.set_axis(names, axis="columns").assign(**{spec["target"]["name"]: y})
         jobs = None if self.n_jobs == -1 else self.n_jobs
         self.results_ = analyze(spec, frame, jobs=jobs)
+        if leaks := [f.name for f in self.results_.features if "leakage" in f.flags]:
+            warnings.warn(
+                f"Possible leakage in {series(leaks)}. Settle it with a `decision:` and a "
+                "`reason:` in the spec.",
+                stacklevel=2,
+            )
         # The reader trims the spaces around a name.
         selected = set(self.results_.selected)
         self.support_ = np.array([name in selected or name.strip() in selected for name in names])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from selectreport.wording import count, p_text
+from selectreport.wording import count, p_text, series
 
 if TYPE_CHECKING:
     from selectreport.data import Dataset
@@ -96,6 +96,8 @@ def decisions(results: "ResultsFile") -> None:
     _table(head, rows, right=(0, 3, 4))
     if rest := len(results.features) - len(shown):
         say(f"The reports list {count(rest, 'more feature')}.")
+    if skipped := [column.name for column in results.data.not_considered]:
+        say(f"Not considered: {series(skipped)}.")
     say("", *(f"Note: {notice}" for notice in results.notices))
 
 

@@ -38,24 +38,26 @@ def _gaps_only(features: Sequence[Evidence]) -> set[str]:
     return {feature.name for feature in features if feature.screen}
 
 
-def _past_separation(
-    full: Fitted, columns: Sequence[Column], request: Request, separating: set[str]
+def _without_leaks(
+    full: Fitted, columns: Sequence[Column], request: Request, leaks: Collection[str]
 ) -> Fitted:
-    """Beside a feature that tells the class alone, nothing can add anything. So fit the rest."""
-    aside = [column.name for column in columns if column.name in separating]
+    """Beside a feature that gives the target away, nothing can add anything. So fit the rest."""
+    aside = [column.name for column in columns if column.name in leaks]
     if not 0 < len(aside) < len(columns):
         return full
-    rest = regress([column for column in columns if column.name not in separating], request)
-    why = (
-        "It alone tells the class, which would hide what the others add. Its own test is from a "
-        "fit with all features."
-    )
-    not_fitted = dict.fromkeys(aside, why) | rest.summary.not_fitted
+    rest = regress([column for column in columns if column.name not in leaks], request)
+    why = "It gives the target away, which would hide what the others add."
+    tested = [name for name in aside if name in full.tests]
+    not_fitted = dict.fromkeys(aside, why)
+    not_fitted |= dict.fromkeys(tested, f"{why} Its own test is from a fit with all features.")
     return replace(
         rest,
-        summary=rest.summary.model_copy(update={"not_fitted": not_fitted}),
-        tests=rest.tests | {name: full.tests[name] for name in aside if name in full.tests},
-        log10_p=rest.log10_p | {name: full.log10_p[name] for name in aside if name in full.log10_p},
+        summary=rest.summary.model_copy(
+            update={"not_fitted": not_fitted | rest.summary.not_fitted}
+        ),
+        tests=rest.tests | {name: full.tests[name] for name in tested},
+        log10_p=rest.log10_p | {name: full.log10_p[name] for name in tested},
+        exact=rest.exact or full.exact,
     )
 
 
@@ -95,10 +97,11 @@ def regression(study: Study, candidates: Sequence[Evidence]) -> Fitted | None:
         overridden=study.overrides,
         dependence=study.bench.settings.dependence,
     )
-    separating = {feature.name for feature in candidates if feature.separates}
     fitted = regress(columns, request)
-    if not decides and fitted.summary.model != "ols":
-        fitted = _past_separation(fitted, columns, request, separating)
+    leaks = {feature.name for feature in candidates if feature.near_perfect}
+    if decides or fitted.summary.model == "ols":
+        leaks = {name for name in (*leaks, *fitted.exact) if study.overrides.get(name) == "drop"}
+    fitted = _without_leaks(fitted, columns, request, leaks)
     beyond = dict.fromkeys(names[most:], f"The fit takes the {most:,} strongest features.")
     summary = fitted.summary
     update = {"notes": [*summary.notes, *notes], "not_fitted": summary.not_fitted | beyond}

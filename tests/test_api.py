@@ -95,3 +95,17 @@ def test_changes_name_what_moved():
     assert [c.before for c in changes.tests] == ["pearson"]
     assert ("decision.min_strength", "0.9") in [(c.subject, c.after) for c in changes.settings]
     assert not changes.data
+
+
+def test_a_wide_results_file_has_a_line_for_each_feature():
+    names = [f'x{i},{{"name":' for i in range(201)]
+    results = analyze(dict.fromkeys(names, 1) | {"y": [0, 1]}, tests=["variance"])
+    assert json.loads(text := results.to_json()) == results.to_dict()
+    assert len(text.splitlines()) == 201
+
+
+def test_a_code_for_no_value_is_pointed_out():
+    rng = np.random.default_rng(0)
+    score = np.where(np.arange(99) % 9, rng.normal(680, 50, 99).round(), -999)
+    notes = analyze({"x": score, "age": np.arange(99) % 50 + 50, "y": rng.random(99)}).data.notes
+    assert len(notes) == 1 and "-999" in notes[0]

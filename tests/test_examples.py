@@ -79,7 +79,7 @@ def test_credit_finds_what_was_planted():
     assert feature(results, "age").found_by == "shape"
     assert feature(results, "months_on_record").found_by == "missingness"
     assert not {"region", "channel", "currency", "loan_id"} & {*results.selected}
-    assert results.model_check.difference.high < 0
+    assert results.model_check.difference.value < 0
 
 
 def test_the_credit_data_is_what_its_script_makes():

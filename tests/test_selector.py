@@ -79,8 +79,15 @@ def test_it_works_in_a_grid_search(titanic):
     assert search.fit(x, y).best_score_ > 0.75
 
 
+@pytest.mark.filterwarnings("ignore:Possible leakage")
 def test_a_feature_may_be_named_y_but_not_as_the_spec_s_target():
     x = pd.DataFrame({"y": np.arange(40) % 4})
     assert Selector().fit(x, np.arange(40) % 4 > 1).get_support().tolist() == [True]
     with pytest.raises(DataError, match="Drop it from X"):
         Selector({"target": "y"}).fit(x, np.arange(40) % 2)
+
+
+def test_it_warns_of_a_leak():
+    y = np.arange(60) % 2
+    with pytest.warns(UserWarning, match="leakage in x0"):
+        Selector().fit((y + np.linspace(0, 0.5, 60))[:, None], y)

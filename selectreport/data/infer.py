@@ -26,7 +26,7 @@ from selectreport.data.labels import (
     sorted_codes,
     sorted_levels,
 )
-from selectreport.data.numbers import are_numbers, quick_numbers, written_numbers
+from selectreport.data.numbers import are_numbers, note_codes, quick_numbers, written_numbers
 from selectreport.results import ColumnType
 from selectreport.spec.text import quote, suggest
 
@@ -55,7 +55,10 @@ def _typed(cells: Cells, kind: str, levels: Sequence[str] | None) -> Column:
     if pa.types.is_dictionary(stored) and stored.ordered and kind in ("infer", "ordinal", "binary"):
         return _ordered_dtype(cells, kind)
     if kind == "numeric":
-        return Column(cells.name, "numeric", _numbers(cells, "is declared numeric", CELL_REMEDY))
+        values = _numbers(cells, "is declared numeric", CELL_REMEDY)
+        if len(values):
+            note_codes(cells, values, np.fmin.reduce(values), np.fmax.reduce(values))
+        return Column(cells.name, "numeric", values)
     if kind == "datetime":
         return Column(cells.name, "datetime", _dates(cells))
     if kind == "ordinal":
@@ -119,6 +122,7 @@ def _from_numbers(cells: Cells, values: Floats) -> Column:
     if _counts_rows(values, low, high):
         reason = "distinct whole numbers that nearly fill their range"
         return Column(cells.name, "numeric", values, reason=reason, identifier=True)
+    note_codes(cells, values, low, high)
     return Column(cells.name, "numeric", values, reason="all numbers")
 
 

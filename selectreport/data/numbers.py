@@ -45,6 +45,7 @@ def _written(digits: str) -> str:
 
 WRITTEN = {mark: _written(_digits(mark)) for mark in ".,"}
 DIGITS = tuple(bytes([digit]) for digit in b"0123456789")
+NINES = {10**digits - 1 for digits in range(2, 10)}
 MARK_NAMES = {".": "point", ",": "comma"}
 
 
@@ -200,3 +201,15 @@ def _check_units(cells: Cells, found: Distinct, percent: Bools, values: Floats) 
         cells.note("percentages were read as fractions, so 12% is 0.12.")
     elif units:
         cells.note(f"amounts in {units[0]} were read as numbers.")
+
+
+def note_codes(cells: Cells, values: Floats, low: float, high: float) -> None:
+    """Point out a run of nines, far from the other values, that may stand for "no value"."""
+    for code in (end for end in (low, high) if abs(end) in NINES):
+        others = values[(values > low) & (values < high)]
+        times = int(np.count_nonzero(values == code))
+        if times > 1 and len(others) and np.abs(others - code).min() > np.ptp(others) / 2:
+            cells.note(
+                f"{code:.0f} stands far from the other values in {times:,} cells, and is read as a "
+                "number; list it under `missing:` if it means no value."
+            )

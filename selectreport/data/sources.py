@@ -98,6 +98,7 @@ def _find_files(path: Path) -> tuple[Path, list[Path]]:
 
 def _nearby(path: Path) -> str:
     names = [file.name for file in path.parent.iterdir()] if os.path.isdir(path.parent) else []  # noqa: PTH112
+    names = [name for name in names if not name.endswith((".yaml", ".yml"))]
     if (close := nearest(path.name, names)) is not None:
         return f"Did you mean {quote(close)}?"
     return "A path in a spec starts from the spec's own folder."

@@ -23,7 +23,9 @@ def read_query(template: str, query: str, decimal: str | None) -> Table:
     try:
         import sqlalchemy as sa
     except ImportError:
-        raise SetupError("A query needs SQLAlchemy: pip install 'selectreport[sql]'") from None
+        raise SetupError(
+            'A query needs SQLAlchemy. In a clone of selectreport, run: pip install ".[sql]"'
+        ) from None
 
     url = _parse_url(template)
     source = f"a query on {public_url(template)}"

@@ -12,7 +12,6 @@ from selectreport.methods.tails import Z95
 from selectreport.results import Alert, Flag, ModelCheck, Period
 from selectreport.wording import number, percent, series
 
-LEAKING_STRENGTH = 0.98
 SHIFTED = 0.25
 """The population stability index from which scorecard practice calls a shift large."""
 CLEARLY = 3.5
@@ -27,10 +26,10 @@ def _alone(feature: Evidence, target: str) -> str | None:
     """How a feature is near-perfect by itself, if it is."""
     if feature.separates:
         return f"It tells {target} without error on every row where it has a value"
-    if feature.strength >= LEAKING_STRENGTH:
-        return f"Its association with {target} is almost perfect (strength {feature.strength:.3f})"
     if feature.nearly_separates:
         return f"It separates the classes of {target} almost perfectly"
+    if feature.near_perfect:
+        return f"Its association with {target} is almost perfect (strength {feature.strength:.3f})"
     return None
 
 

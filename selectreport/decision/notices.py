@@ -112,6 +112,8 @@ def _dependence(hints: Sequence[Hint], target: str) -> list[str]:
                 f"Rows {where} {hint.column} are alike in {target} (correlation "
                 f"{hint.correlation:.2f}), but the tests treat rows as independent, so p-values "
                 f"may be far too small. To allow for it, set dataset.{key} to {hint.column}."
+                + " A date that only stands for an age or a tenure needs no key."
+                * (key == "time")
             )
     return notices
 
@@ -127,6 +129,17 @@ def _mixed_statistics(selection: Selection) -> str | None:
     )
 
 
+def _separation(selection: Selection, target: str) -> str | None:
+    fitted = selection.fitted
+    if not fitted or not fitted.separated or len(fitted.summary.fitted) < 2:
+        return None
+    return (
+        f"Together, the features in the regression tell {target} on every row. Either they hold "
+        "a leak or the rows are too few for them, so the full model's coefficients and p-values "
+        "say little."
+    )
+
+
 def notices(
     selection: Selection, found: Policy, target: Target, hints: Sequence[Hint], rows: int
 ) -> list[str]:
@@ -137,5 +150,6 @@ def notices(
             f"{target.name} holds {len(target.classes)} whole numbers and is treated as unordered "
             "classes. If they are grades or counts, declare its type as ordinal or numeric."
         )
+    texts.append(_separation(selection, target.name))
     texts += [_nothing_found(selection, found, rows), _mixed_statistics(selection)]
     return [text for text in texts if text]

@@ -95,9 +95,13 @@ def of_stability(frequency: Mapping[str, float], threshold: float) -> dict[str, 
     }
 
 
-def of_regression(fitted: Fitted, policy: DecisionSpec, family: int) -> dict[str, Verdict]:
-    summary = fitted.summary
+def of_regression(fitted: Fitted, spec: Spec, family: int) -> dict[str, Verdict]:
+    summary, policy, decides = fitted.summary, spec.decision, "regression" in spec.deciders
     verdicts = by_p_value(fitted.log10_p, policy, family)
+    if fitted.separated and not decides:
+        # With every row already told, a feature that adds nothing says nothing of itself.
+        idle = [name for name, verdict in verdicts.items() if not verdict.passed]
+        verdicts |= dict.fromkeys(idle, Verdict(passed=None, text="Separated"))
     for step in summary.steps:
         verdicts[step.feature] = Verdict(
             passed=False,

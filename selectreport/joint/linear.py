@@ -24,6 +24,8 @@ def wald(coefficients: Floats, covariance: Floats) -> float:
 class LinearFit:
     """`terms` has one row for each term; `y` has mean 0 and variance 1."""
 
+    separated = False
+
     def __init__(self, terms: Floats, gram: Floats, y: Floats) -> None:
         self.terms, self.n = terms, len(y)
         self.inverse = np.linalg.inv(gram) / self.n
@@ -46,12 +48,9 @@ class LinearFit:
             return Reading("t", "t", float(np.sign(beta[0])) * statistic**0.5, [self.df])
         return Reading("f", "F", statistic, [len(beta), self.df])
 
-    def test(self, span: slice) -> Reading:
-        """t for one term, the partial F for several."""
-        return self._reading(span, self.covariance)
-
-    def robust_test(self, span: slice) -> Reading:
-        return self._reading(span, self._hc3)
+    def test(self, span: slice) -> tuple[Reading, Reading]:
+        """t for one term, the partial F for several: classical, and with HC3 errors."""
+        return self._reading(span, self.covariance), self._reading(span, self._hc3)
 
     @cached_property
     def _hc3(self) -> Floats:

@@ -12,7 +12,9 @@ from selectreport.results import Condition
 from selectreport.wording import number
 
 EVENTS_PER_TERM = 5
-MOST_STEPS = 100
+MOST_STEPS = 200
+STRIDE = 10
+"""Logits by which a row may move in one step, beyond half of the largest so far."""
 CLOSE = 0.002
 """Within this deviance for each row, two fits have the same curvature to a fraction of 1%."""
 WALD_SAFE = 3.0
@@ -79,8 +81,10 @@ def _solve(
         if gain < tolerance:
             break
         near = near if gain < before / 10 else None
-        for halving in range(30):
-            trial = beta + step / 2**halving
+        # A long step can strand rows far on the wrong side, where they have no weight left.
+        reach = np.abs(step @ terms).max() / (STRIDE + np.abs(beta @ terms).max() / 2)
+        for halving in range(40):
+            trial = beta + step / (max(reach, 1) * 2**halving)
             trial_fitted, trial_deviance = _state(terms, outcomes, trial)
             if trial_deviance <= deviance * (1 + 1e-13):
                 break
@@ -111,6 +115,9 @@ class LogitFit:
         self.covariance: np.ndarray = np.linalg.inv(found.information)
         null = -2 * float(special.xlogy(counts, counts / self.n).sum())
         self.r_squared = 1 - found.deviance / null
+        self.separated = found.deviance < 1
+        # Rows that the fit is unsure of are the only ones that inform it.
+        self.nearly_separated = found.deviance < min(EVENTS_PER_TERM * self._plain.size, null / 4)
         # At a finite maximum the next step is tiny; on the way to infinity it stays near one logit.
         self.diverging = np.abs(found.step) * np.ptp(terms, axis=1) > 0.2
         self.coefficients = found.beta + np.where(self.diverging, 0, found.step)
@@ -120,23 +127,39 @@ class LogitFit:
 
     def start(self, kept: Ints) -> Start | None:
         """For a fit on some of these terms. Far along a separation, this fit is no guide."""
-        if self.diverging.mean() > 0.5:
+        if self.diverging.mean() > 0.5 or self.nearly_separated:
             return None
         found, places = self._found, self._places(kept)
         information = found.information[np.ix_(places, places)]
         return Start(found.beta[:, kept], information, found.curved_at)
 
-    def test(self, span: slice) -> Reading:
-        """The likelihood ratio, or in a large fit Wald's test where that is safe."""
+    def test(self, span: slice) -> tuple[Reading, Reading | None]:
+        """The likelihood ratio, or in a large fit Wald's test where that is safe.
+
+        Near separation the likelihood ratio runs far too high, so the score test comes with it.
+        """
         beta, places = self.coefficients[:, span], self._places(span)
         safe = not self.diverging[:, span].any() and np.abs(beta).max() < WALD_SAFE
         if safe and not self.thorough:
             statistic = wald(beta.ravel(), self.covariance[np.ix_(places, places)])
-            return Reading("chi2", "Wald χ²", statistic, [beta.size])
+            return Reading("chi2", "Wald χ²", statistic, [beta.size]), None
         kept = np.delete(np.arange(len(self.terms)), span)
         tolerance, plain = self._tolerance if self.thorough else 0.02, self._plain[:, kept]
         reduced = _solve(self.terms[kept], self._outcomes, plain, tolerance, self.start(kept))
-        return Reading("chi2", "LR χ²", max(0.0, reduced.deviance - self.deviance), [beta.size])
+        ratio = Reading("chi2", "LR χ²", max(0.0, reduced.deviance - self.deviance), [beta.size])
+        if not self.nearly_separated:
+            return ratio, None
+        score = (reduced.residuals @ self.terms.T).ravel()
+        information = _information(self.terms, self._outcomes - reduced.residuals)
+        statistic = abs(float(score @ np.linalg.solve(information, score)))
+        others = reduced.beta[:, 1:].size
+        if not others:
+            return ratio, ratio._replace(observed=statistic)
+        # Only rows near the boundary inform such a fit, about half the deviance in number, and
+        # the other coefficients have used some of them up.
+        rows = max(reduced.deviance / 2, others + 1)
+        shrunk = min(statistic, ratio.observed) / beta.size * (1 - others / rows)
+        return ratio, Reading("f", "F", shrunk, [beta.size, rows - others])
 
     def conditions(self) -> list[Condition]:
         ratio = self.events / max(self.coefficients[:, 1:].size, 1)
@@ -151,7 +174,7 @@ class LogitFit:
                 met=ratio >= EVENTS_PER_TERM,
             ),
             Condition(
-                requirement="No term separates the classes",
+                requirement="Every coefficient is finite, with the classes not separated",
                 figure=f"{separated} without a finite estimate"
                 if separated
                 else "all estimates are finite",

@@ -56,6 +56,7 @@ class _Test(NamedTuple):
     reading: Reading
     p: PValue
     robust: float | None
+    """The log10 p-value with HC3 errors or, near separation, from the score test."""
     counted: float
     """The log10 p-value that decides."""
     design_effect: float
@@ -72,6 +73,8 @@ class Fitted:
     aliased: dict[str, list[str]] = field(default_factory=dict)
     exact: list[str] = field(default_factory=list)
     """The features that together give the target exactly."""
+    separated: bool = False
+    """Together the features tell every row's class."""
     independent: dict[str, float] = field(default_factory=dict)
     """In the full model, for the features whose p-value would be smaller on independent rows."""
 
@@ -146,16 +149,14 @@ class _Model:
         inflations = self._design_effects(fit, design, layout)
         tests = {}
         for name, span in layout.spans.items():
-            reading, inflation = fit.test(span), inflations.get(name, 1.0)
+            (reading, second), inflation = fit.test(span), inflations.get(name, 1.0)
             if reading.law == "t" and name in design.factors:
                 reading = Reading("f", "F", reading.observed**2, [1, *reading.df])
             p = by_law(_shrunk(reading, inflation))
             p = p if inflation == 1 else p._replace(method="approximate")
-            robust, counted = None, p.log10
-            if isinstance(fit, LinearFit):
-                robust = by_law(_shrunk(fit.robust_test(span), inflation)).log10
-                if self.request.decides and fit.unequal_variance:
-                    counted = max(counted, robust)
+            robust = second and by_law(_shrunk(second, inflation)).log10
+            counts = isinstance(fit, LogitFit) or (self.request.decides and fit.unequal_variance)
+            counted = max(p.log10, robust) if counts and robust is not None else p.log10
             tests[name] = _Test(reading, p, robust, counted, inflation)
         return tests
 
@@ -231,8 +232,11 @@ def _stepwise(
 def _result(name: str, test: _Test, vif: float, model: _Model) -> TestResult:
     entry, reading = TECHNIQUES["regression"], _shrunk(test.reading, test.design_effect)
     note = None
+    linear = model.kind == "ols"
     if test.counted > test.p.log10:
-        note = f"Residual variance is unequal, so the larger HC3 p counts: {p_text(test.counted)}."
+        cause = "Residual variance is unequal" if linear else "The classes are nearly separated"
+        other = "HC3" if linear else "score-test"
+        note = f"{cause}, so the larger {other} p counts: {p_text(test.counted)}."
     return TestResult(
         test=entry.id,
         name=entry.name,
@@ -241,7 +245,7 @@ def _result(name: str, test: _Test, vif: float, model: _Model) -> TestResult:
         statistic=reading.observed,
         df=list(reading.df),
         vif=vif,
-        robust_p=None if test.robust is None else p_from(test.robust),
+        robust_p=None if test.robust is None or not linear else p_from(test.robust),
         design_effect=test.design_effect if model.request.dependence else None,
         note=note,
         **entry.hypotheses(name, model.target.margin.name),
@@ -345,5 +349,6 @@ def regress(columns: Sequence[Column], request: Request) -> Fitted:
         },
         layout.aliased,
         exact,
+        fit.separated,
         {name: by_law(t.reading).log10 for name, t in tests.items() if t.design_effect > 1},
     )

@@ -42,11 +42,10 @@ def _law_holds(overlap: Overlap, law: str, fewest: float = 0.0) -> list[Conditio
     if overlap.n < FEWEST_ROWS:
         return []
     ratio = false_alarms(overlap.null, overlap.n, overlap.df, law)
-    allowed = f"{fewest} to {TOO_MANY_ALARMS}" if fewest else f"at most {TOO_MANY_ALARMS}"
     return [
         Condition(
-            requirement=f"The large-sample law holds at p < 0.001, to a factor of {allowed}",
-            figure=f"{ratio:.2f} times the promised false alarms",
+            requirement="The usual p-value is accurate far into the tail",
+            figure=f"about {ratio:.2f} false alarms for each one promised",
             met=fewest <= ratio <= TOO_MANY_ALARMS,
         )
     ]

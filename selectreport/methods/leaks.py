@@ -6,6 +6,7 @@ from selectreport.methods.bins import MOST_LEVELS
 from selectreport.methods.overlap import Overlap
 from selectreport.methods.pair import Pair
 
+STRENGTH = 0.98
 NEARLY = 0.999
 """The area under the ROC curve from which one number nearly separates two classes."""
 FEWEST_IN_CLASS = 20

@@ -124,7 +124,7 @@ def _sandwich(group: Ints, xs: list[Floats], ys: list[Floats]) -> float:
             1 - np.bincount(group, x * x) / len(x), 0.5
         )
         ratios.append(np.square(sums).sum() / total if total > 1e-12 else 1)
-    return float(np.mean(ratios))
+    return max(float(ratios[0]), float(np.mean(ratios)))
 
 
 def within_groups(

@@ -49,7 +49,6 @@ class Record(BaseModel):
         extra="forbid",
         allow_inf_nan=False,
         use_attribute_docstrings=True,
-        defer_build=True,
     )
 
 

@@ -22,6 +22,7 @@ from selectreport.results.joint import (
 )
 
 FORMAT = 1
+INDENTED_FEATURES = 200
 
 
 class Skipped(Record):
@@ -165,4 +166,7 @@ class ResultsFile(Record):
         return self.model_dump(mode="json")
 
     def to_json(self) -> str:
-        return self.model_dump_json(indent=1) + "\n"
+        if len(self.features) <= INDENTED_FEATURES:
+            return self.model_dump_json(indent=1) + "\n"
+        # A line for each feature. Within a string these quotes would be escaped.
+        return self.model_dump_json().replace(',{"name":', ',\n{"name":') + "\n"

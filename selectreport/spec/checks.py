@@ -79,6 +79,8 @@ def field_problems(error: ValidationError) -> Iterator[Problem]:
             hint = suggest(given, choices)
             if path[:2] == ("decision", "by") and given in (*MAIN_TESTS, *COMPANIONS):
                 hint = "Write `association`, which covers the tests listed by name."
+            if path[0] == "features" and given in ("drop", "keep"):
+                hint = f"Write `{{decision: {given}, reason: ...}}`, or `ignore` to leave it out."
             yield path, f"`{name}` cannot be {quote(given)}. {hint}"
         else:
             bound = detail["msg"].removeprefix("Input should be ")
@@ -117,6 +119,8 @@ def _unknown_key(path: KeyPath) -> str:
         if owners := [test for test in known if key in keys_at(("tests", test))]:
             return f"{quote(key)} is an option. Write it as `- {owners[0]}: {{{key}: ...}}`."
         return f"There is no test {quote(key)}. {suggest(key, known)}"
+    if not parent and key in ("exclude", "ignore", "drop"):
+        return f"Unknown key {quote(key)}. Leave a column out with `features: {{NAME: ignore}}`."
     if not known:
         return f"`{dotted(parent)}` takes no options, so remove {quote(key)}."
     unknown = f"Unknown key {quote(key)}" + (f" in `{dotted(parent)}`." if parent else ".")

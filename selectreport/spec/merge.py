@@ -26,6 +26,11 @@ class Merged(Document):
 
 
 def merge_file(path: Path) -> Merged:
+    if path.suffix.lower() in (".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".feather", ".gz"):
+        raise SpecError(
+            f"{path} is data, not a spec. Write a spec for it with: selectreport init {path} "
+            "--target COLUMN"
+        )
     merged = Merged()
     path = _absolute(Path.cwd(), str(path))
     _add(merged, _open(merged, path), path.parent, ".", (path,))

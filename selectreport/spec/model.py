@@ -305,7 +305,7 @@ class Spec(Section):
     features: Annotated[Features | None, BeforeValidator(entries)] = None
     """Column names or patterns, each with a type or a mapping. Default: every other column."""
     other_features: Literal["ignore", "infer"] | None = None
-    """What to do with unlisted columns. Default: `ignore` if `features` names any candidate."""
+    """What to do with unlisted columns. Default: `ignore`, unless only exceptions are listed."""
     tests: Annotated[Tests, BeforeValidator(entries)] = Tests(**entries(DEFAULT_TESTS))
     """The tests to run, each a name or a name with options."""
     decision: DecisionSpec = DecisionSpec()
@@ -320,7 +320,12 @@ class Spec(Section):
         """Whether the columns that `features` does not list are candidates."""
         if self.other_features:
             return self.other_features == "infer"
-        return all(feature.type == "ignore" for feature in (self.features or {}).values())
+        return all(
+            feature.type == "ignore"
+            or feature.decision == "drop"
+            or (feature.decision and feature.type == "infer")
+            for feature in (self.features or {}).values()
+        )
 
     @cached_property
     def techniques(self) -> list[Technique]:

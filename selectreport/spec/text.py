@@ -7,6 +7,13 @@ from collections.abc import Iterable
 import chardet
 
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+OTHER_NAMES = {
+    "chi2": "chi_square",
+    "fdr": "bh",
+    "fdr_bh": "bh",
+    "fdr_by": "by",
+    "mi": "mutual_information",
+}
 
 
 def encoding_of(sample: bytes) -> str | None:
@@ -27,6 +34,8 @@ def quote(text: str) -> str:
 
 def nearest(name: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
     folded = {fold(choice): choice for choice in choices}
+    if (meant := OTHER_NAMES.get(fold(name))) in folded:
+        return folded[meant]
     close = difflib.get_close_matches(fold(name)[:200], folded, n=1, cutoff=cutoff)
     return folded[close[0]] if close else None
 

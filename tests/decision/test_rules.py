@@ -149,3 +149,8 @@ def test_a_redundant_twin_takes_no_place_in_the_half_samples(columns):
     by = ["association", "redundancy", "stability"]
     results = analyze(columns | {"twin": twin}, tests=by, decision={"by": by, "top_k": 2})
     assert results.selected == ["strong", "middle"]
+
+
+def test_a_spec_with_only_an_override_still_reviews_every_column(columns):
+    results = analyze(columns, features={"strong": {"decision": "drop", "reason": "Retired"}})
+    assert results.selected == ["middle", "faint"]

@@ -6,6 +6,7 @@ import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from pytest import approx
+from sklearn.linear_model import LogisticRegression
 
 from tests.running import analyze, evidence, feature
 
@@ -92,3 +93,38 @@ def test_a_large_stepwise_fit_ends_where_a_fresh_one_does():
     fresh = sm.Logit(y, sm.add_constant(data[results.selected])).fit(disp=0)
     assert "Wald" in evidence(results, "x1").symbol and len(results.regression.steps) >= 28
     assert feature(results, "x1").p_value == approx(fresh.pvalues["x1"], rel=0.03)
+
+
+def test_a_leak_in_the_gaps_does_not_hide_the_others(frame):
+    data = frame.assign(y=frame.z > 0, z=frame.g.where(frame.z > 0))
+    assert evidence(analyze(data), "a", "regression").p_value < 1e-6
+
+
+def test_leaks_that_an_override_drops_leave_a_deciding_fit(frame):
+    data = frame.assign(part=frame.z - frame.b**2 / 999, rest=frame.b**2 / 999)
+    features = {name: {"decision": "drop", "reason": "A part"} for name in ("part", "rest")}
+    results = analyze(data, "z", features=features, decision=DECIDES)
+    assert {"a", "g"} <= {*results.selected}
+    assert feature(results, "part").alerts[0].flag == "leakage"
+
+
+@pytest.mark.parametrize("seed", [4, 5])
+def test_a_fit_that_stays_separated_without_a_feature_gives_it_no_evidence(seed):
+    rng = np.random.default_rng(seed)
+    y = rng.integers(3, size=120)
+    data = pd.DataFrame(rng.normal(size=(120, 20)) + 0.8 * y[:, None]).add_prefix("g")
+    results = analyze(data.assign(y=y))
+    for name in results.regression.fitted:
+        others = data[[other for other in results.regression.fitted if other != name]]
+        if LogisticRegression(C=1e6, max_iter=2000).fit(others, y).score(others, y) == 1:
+            assert evidence(results, name, "regression").statistic < 0.01
+    assert any("on every row" in notice for notice in results.notices)
+
+
+def test_noise_that_happens_to_complete_a_separation_is_seldom_kept():
+    kept = []
+    for rng in map(np.random.default_rng, range(6)):
+        data = pd.DataFrame(rng.normal(size=(300, 20))).add_prefix("x")
+        data["y"] = data.x0 + data.x1 + rng.normal(0, 0.1, 300) > 0
+        kept += analyze(data, tests=["regression"]).selected
+    assert kept.count("x0") == kept.count("x1") == 6 and len(kept) <= 14

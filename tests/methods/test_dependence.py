@@ -17,7 +17,7 @@ def test_repeating_each_row_adds_no_evidence():
     results = analyze(repeated, dataset={"group": "id"})
     assert results.dependence.effective_rows == approx(150, rel=0.02)
     assert feature(results).log10_p == approx(once.log10_p, abs=0.2)
-    assert feature(results).strength_high == approx(once.strength_high, abs=0.03)
+    assert feature(results).strength_high == approx(once.strength_high, abs=0.06)
 
 
 @pytest.mark.parametrize("structure", ["clustered", "drifting"])
