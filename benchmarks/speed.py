@@ -18,6 +18,7 @@ from benchmarks.speed_tables import chunks, write
 ROOT = Path(__file__).parent.parent
 OURS = [sys.executable, "-m", "selectreport"]
 DEFAULT = ["variance", "association", "mutual_information", "regression", "redundancy", "probes"]
+CAP = 900_000_000
 MEASURE = """
 import os, subprocess, sys
 child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
@@ -97,9 +98,21 @@ def peers(bench: Bench) -> Iterator[list[Any]]:
 
 
 def large(bench: Bench) -> Iterator[list[Any]]:
-    yield ["Parquet, two threads", "selectreport"]
+    yield ["Input", "selectreport"]
     for rows in (1_000_000, 10_000_000):
-        yield [f"{rows:,} × 50", bench.build(bench.table(rows, 50, "parquet"), "--jobs", 2)]
+        yield [f"{rows:,} × 50 Parquet", bench.build(bench.table(rows, 50, "parquet"), "--jobs", 2)]
+    data = bench.table(2_700_000, 50)
+    name, results = (
+        f"A CSV of {data.stat().st_size / 1e6:.0f} MB",
+        bench.folder / "reports/spec.json",
+    )
+    yield [name, bench.build(data, "--jobs", 2)]
+    free = results.read_bytes()
+    capped = f"import resource as r; r.setrlimit(r.RLIMIT_DATA, ({CAP},) * 2); "
+    capped += "import selectreport.__main__"
+    timing = bench.time(sys.executable, "-c", capped, "build", "spec.yaml", "--format", "html,json")
+    same = "the same results" if results.read_bytes() == free else "OTHER RESULTS"
+    yield [f"{name} under a cap of {CAP / 1e6:.0f} MB", f"{timing}, {same}"]
 
 
 def _saved_as(source: Path, suffix: str, save: Callable[[Any, Path], None]) -> Path:

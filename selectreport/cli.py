@@ -229,6 +229,8 @@ def main() -> None:
     # A run makes many small records and almost no cycles, so collecting them only costs time.
     gc.set_threshold(200_000, 50, 50)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's allocator would reserve a gigabyte at once, which counts against `ulimit`.
+    os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "64MiB")
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

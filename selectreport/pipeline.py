@@ -18,6 +18,8 @@ from selectreport.spec import LoadedSpec
 from selectreport.study import Study
 
 MOST_PROBLEMS = 20
+ASIDE_ROWS = 2_000_000
+"""Fewer rows are shuffled while the features are tested; more would raise the peak memory."""
 
 
 def run(loaded: LoadedSpec, dataset: Dataset, runner: Runner) -> ResultsFile:
@@ -30,7 +32,7 @@ def run(loaded: LoadedSpec, dataset: Dataset, runner: Runner) -> ResultsFile:
 def _run(loaded: LoadedSpec, study: Study) -> ResultsFile:
     spec, dataset = study.spec, study.dataset
     with ThreadPoolExecutor(1) as aside:
-        if spec.tests.regression or spec.tests.redundancy:
+        if (spec.tests.regression or spec.tests.redundancy) and study.rows < ASIDE_ROWS:
             aside.submit(lambda: study.shuffled)
         origin, summary = aside.submit(provenance, loaded), aside.submit(dataset.summary)
         evidence = _gather(loaded, study, examine)

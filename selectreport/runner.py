@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
+from selectreport.data.streams import memory_limit
 from selectreport.errors import SpecError
 from selectreport.evidence import Bench
 
@@ -16,6 +17,8 @@ Progress = Callable[[str, int, int], None]
 
 THREADED_ROWS = 30_000
 """On shorter columns the work is in the interpreter, where threads only get in each other's way."""
+FIXED_BYTES, BYTES_PER_ROW = 600_000_000, 80
+"""What a run needs besides its threads, and what each thread needs."""
 
 
 def cores() -> int:
@@ -47,7 +50,8 @@ class Runner:
 
     def here(self, step: str, work: Callable[[str], T], names: Sequence[str], rows: int) -> list[T]:
         """On this machine, whatever the runner."""
-        jobs = self.jobs or cores()
+        room = (memory_limit() - FIXED_BYTES) / (BYTES_PER_ROW * rows)
+        jobs = self.jobs or int(max(1, min(cores(), room)))
         if jobs == 1 or rows < THREADED_ROWS:
             return self.collect(step, map(work, names), len(names))
         pool = ThreadPoolExecutor(jobs)

@@ -3,6 +3,7 @@
 import codecs
 import io
 import lzma
+import math
 import os
 import re
 import sys
@@ -75,15 +76,15 @@ def text_encoding(path: Path, source: str, given: str | None) -> str:
     return codecs.lookup(encoding).name
 
 
-def memory_limit() -> int:
-    limits = [4 * IN_MEMORY_BYTES]
+def memory_limit(*, rlimit_share: float = 1.0) -> float:
+    """In bytes: the machine's memory, or less under a container's or a shell's cap."""
+    limits = [math.inf]
     if sys.platform != "win32":
         import resource
 
         limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
         caps = (resource.RLIMIT_AS, resource.RLIMIT_DATA)
-        # Much of a capped address space goes to libraries and threads.
-        limits += [resource.getrlimit(cap)[0] // 4 for cap in caps]
+        limits += [resource.getrlimit(cap)[0] * rlimit_share for cap in caps]
     for name in CGROUP_LIMITS:
         with suppress(OSError, ValueError):
             limits.append(int(Path(name).read_text()))
@@ -96,4 +97,5 @@ def fits_memory(files: list[Path]) -> bool:
         * (USUAL_COMPRESSION if file.suffix.lower() in COMPRESSED_SUFFIXES else 1)
         for file in files
     )
-    return size <= memory_limit() // 4
+    # Much of a capped address space goes to libraries and threads.
+    return size <= min(IN_MEMORY_BYTES, memory_limit(rlimit_share=0.25) / 4)
