@@ -14,9 +14,10 @@ pango=yes
 if has apt-get; then
     [ -n "$pango" ] || need libpango-1.0-0 libpangoft2-1.0-0
     dpkg -s libharfbuzz-subset0 >/dev/null 2>&1 || optional=libharfbuzz-subset0
-    has_font ":lang=el" || need fontconfig fonts-noto-core
+    has_font ":lang=el" || need fontconfig fonts-noto-core fonts-dejavu-core
     if [ "$1" = tests ]; then
         has_font "Noto Sans" || need fonts-noto-core
+        has_font "DejaVu Sans Mono" || need fonts-dejavu-core
         has_font ":lang=zh" || need fonts-noto-cjk
         has chromium || has chromium-browser || has google-chrome || need chromium
         ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || need postgresql

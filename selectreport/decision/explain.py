@@ -37,7 +37,10 @@ def p_clause(selection: Selection, technique: Technique | None, name: str) -> st
 def _figures(test: TestResult, p: str) -> str:
     parts = [p, f"n = {test.n:,}"]
     if effect := test.effect:
-        value, low, high = (number(v, 2) for v in (effect.value, effect.low, effect.high))
+        value, low, high = (
+            f"{v:.2f}" if 0.1 <= abs(v) < 10 else number(v, 2)
+            for v in (effect.value, effect.low, effect.high)
+        )
         parts.insert(0, f"{effect.label} = {value}, 95% CI {low} to {high}")
     elif test.statistic is not None:
         parts.insert(0, f"{test.symbol} = {number(test.statistic)}")

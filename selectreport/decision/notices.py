@@ -37,10 +37,10 @@ def _requirement(technique: Technique, spec: Spec, corrected: int) -> str:
         limit += f" over {count(corrected, 'feature')}" if corrected else ""
     threshold = getattr(getattr(spec.tests, technique), "threshold", 0)
     return {
-        "association": f"Its p-value for association with the target must be {limit}.",
-        "mutual_information": f"Its p-value for mutual information must be {limit}.",
+        "association": f"A feature's p-value for association with the target must be {limit}.",
+        "mutual_information": f"A feature's p-value for mutual information must be {limit}.",
         "regression": (
-            f"Its p-value in the regression must be {limit}; the least significant feature leaves "
+            f"A feature's p-value in the regression must be {limit}; the least significant leaves "
             "and the model is refitted, until all pass."
         ),
         "redundancy": f"Its similarity to any stronger feature must be under {threshold:g}.",
@@ -58,7 +58,10 @@ def _corrected(selection: Selection, technique: Technique | None) -> int:
 
 def policy(selection: Selection, effective_rows: float) -> Policy:
     spec, decision = selection.spec, selection.spec.decision
-    rules = ["A feature must not be constant, an identifier, a duplicate or a copy of the target."]
+    rules = [
+        "Duplicates and copies of the target are dropped; a constant or an identifier has only its "
+        "gaps tested."
+    ]
     rules += [_requirement(name, spec, _corrected(selection, name)) for name in spec.deciders]
     if decision.min_strength:
         rules.append(f"Its strength must be at least {decision.min_strength:g}.")

@@ -49,7 +49,8 @@ def _level_terms(
     own[absent] = counts[absent] >= FEWEST_ROWS
     kept = commonest(counts * own, most)
     kept = kept[own[kept]]
-    rest = np.setdiff1d(np.flatnonzero(counts), kept)
+    # A few gaps count as the commonest level, as they take a number's median.
+    rest = np.setdiff1d(np.flatnonzero(counts[: absent + own[absent]]), kept)
     if not len(kept):
         return [], True
 
