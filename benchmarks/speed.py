@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks.speed_tables import chunks, write
+from benchmarks.speed_tables import KINDS, chunks, write
 
 ROOT = Path(__file__).parent.parent
 OURS = [sys.executable, "-m", "selectreport"]
@@ -92,6 +92,10 @@ def peers(bench: Bench) -> Iterator[list[Any]]:
                 theirs,
                 f"{theirs[0] / ours[0]:.1f}×",
             ]
+    few = [kind for kind in KINDS if kind != "wide"]
+    ours = bench.build(data := write(bench.folder / "few.csv", chunks(5_000, 2_000, kinds=few)))
+    theirs = bench.peer("tsfresh", data)
+    yield ["The same, at most 6 levels", ours, "tsfresh", theirs, f"{theirs[0] / ours[0]:.1f}×"]
     ours = bench.time(*OURS, "build", ROOT / "specs/titanic.yaml")
     theirs = bench.peer("sweetviz", ROOT / "examples/data/titanic.csv", "Survived")
     yield ["Titanic, with the PDF", ours, "sweetviz", theirs, f"{theirs[0] / ours[0]:.1f}×"]

@@ -15,7 +15,7 @@ from selectreport.results import FORMAT, Changes, ResultsFile
 if TYPE_CHECKING:
     import pandas as pd
 
-    from selectreport.runner import Progress
+    from selectreport.runner import Progress, Runner
     from selectreport.spec import Spec
 
 Location = str | os.PathLike[str]
@@ -85,12 +85,22 @@ def analyze(
     `data` is a path, or a pandas, Polars or Arrow table, in place of the spec's dataset. `against`
     is earlier results to list the changes from. `client` is a Dask client to run on.
     """
-    from selectreport import pipeline
     from selectreport.cluster import ClusterRunner
-    from selectreport.data import load_inputs
     from selectreport.runner import Runner
 
     runner = ClusterRunner(jobs, progress, client=client) if client else Runner(jobs, progress)
+    return analyze_on(runner, spec, data, against)
+
+
+def analyze_on(
+    runner: "Runner",
+    spec: "Location | Mapping[Any, Any] | Spec",
+    data: Any,
+    against: ResultsFile | Location | None,
+) -> Results:
+    from selectreport import pipeline
+    from selectreport.data import load_inputs
+
     old = against if against is None or isinstance(against, ResultsFile) else load_results(against)
     runner.announce("Reading the data")
     loaded, dataset = load_inputs(spec, data)

@@ -1,5 +1,6 @@
 """The command. The numerical libraries load only once a command needs them."""
 
+import atexit
 import gc
 import json
 import os
@@ -9,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -19,6 +20,9 @@ from selectreport.errors import SelectReportError, SetupError, SpecError
 
 if TYPE_CHECKING:
     from selectreport.api import Results
+    from selectreport.runner import Runner
+
+INTERRUPTED = 130
 
 app = typer.Typer(
     add_completion=False,
@@ -33,7 +37,7 @@ Data = Annotated[
     str | None, Option(metavar="PATH", help="Read this file, glob or folder, not the spec's data.")
 ]
 Against = Annotated[Path | None, Option(metavar="OLD.json", help="Results to compare with.")]
-Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Threads. Default: every core.")]
+Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Cores to use. Default: all.")]
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Print only errors and failures.")]
 
@@ -70,13 +74,17 @@ def _options(
 
 
 @contextmanager
-def _running(cluster: str | None, jobs: int | None, quiet: bool) -> Iterator[dict[str, Any]]:
-    """The arguments that say where `analyze` runs, and how it reports progress."""
-    from selectreport.cluster import connected
+def _runner(cluster: str | None, jobs: int | None, quiet: bool) -> Iterator["Runner"]:
+    from selectreport.cluster import ClusterRunner, connected
+    from selectreport.forking import ForkingRunner
 
     connection = connected(cluster) if cluster else nullcontext()
     with connection as client, terminal.progress(quiet) as progress:
-        yield {"client": client, "jobs": jobs, "progress": progress}
+        yield (
+            ClusterRunner(jobs, progress, client=client)
+            if client
+            else ForkingRunner(jobs, progress)
+        )
 
 
 def _check_destinations(specs: list[Path], out: Path, formats: str | None) -> None:
@@ -113,14 +121,14 @@ def build(
     quiet: Quiet = False,
 ) -> None:
     """Write each spec's reports, and print the decisions."""
-    from selectreport.api import analyze, protect_inputs
+    from selectreport.api import analyze_on, protect_inputs
 
     _check_destinations(specs, out, formats)
     if against and specs[1:]:
         raise SpecError("--against compares one spec with its old results. Build them one by one.")
     done: list[Results] = []
-    with _running(cluster, jobs, quiet) as where:
-        done += (analyze(spec, data, against=against, **where) for spec in specs)
+    with _runner(cluster, jobs, quiet) as runner:
+        done += (analyze_on(runner, spec, data, against) for spec in specs)
     protect_inputs(done)
     failures = []
     for results in done:
@@ -164,11 +172,11 @@ def plan(spec: OneSpec, data: Data = None, jobs: Jobs = None) -> None:
     """Show each feature's test and why, without running any."""
     from selectreport import pipeline
     from selectreport.data import load_inputs
-    from selectreport.runner import Runner
 
-    with terminal.progress(False, "Reading the data") as progress:
+    with _runner(None, jobs, quiet=False) as runner:
+        runner.announce("Reading the data")
         loaded, dataset = load_inputs(spec, data)
-        features = pipeline.plan(loaded, dataset, Runner(jobs, progress))
+        features = pipeline.plan(loaded, dataset, runner)
     terminal.plan(loaded.spec, dataset, features)
 
 
@@ -182,11 +190,11 @@ def check(
     quiet: Quiet = False,
 ) -> None:
     """Fail on an unsettled flag, or on changed decisions. Writes nothing."""
-    from selectreport.api import analyze
+    from selectreport.api import analyze_on
     from selectreport.gate import failures
 
-    with _running(cluster, jobs, quiet) as where:
-        results = analyze(spec, data, against=against, **where)
+    with _runner(cluster, jobs, quiet) as runner:
+        results = analyze_on(runner, spec, data, against)
     if found := failures(results):
         terminal.say(f"{spec} fails the check:", *found)
         raise typer.Exit(1)
@@ -238,6 +246,12 @@ def main() -> None:
     except SelectReportError as error:
         terminal.complain(str(error))
         sys.exit(error.exit_status)
+    except SystemExit as stop:
+        if stop.code != INTERRUPTED:
+            raise
+        # Remove temporary files, but do not wait for threads that are still on a long column.
+        atexit._run_exitfuncs()
+        os._exit(INTERRUPTED)
     except MemoryError:
         terminal.complain("Out of memory. Use fewer --jobs, or convert the data to Parquet.")
         sys.exit(SetupError.exit_status)

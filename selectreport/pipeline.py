@@ -12,8 +12,8 @@ from selectreport.errors import DataError
 from selectreport.evidence import Bench, Evidence, Problem, examine, examine_probe, preview
 from selectreport.hints import unused_hints
 from selectreport.provenance import provenance
-from selectreport.results import ResultsFile
-from selectreport.runner import Runner
+from selectreport.results import Data, ResultsFile
+from selectreport.runner import THREADED_ROWS, Runner
 from selectreport.spec import LoadedSpec
 from selectreport.study import Study
 
@@ -31,12 +31,8 @@ def run(loaded: LoadedSpec, dataset: Dataset, runner: Runner) -> ResultsFile:
 
 def _run(loaded: LoadedSpec, study: Study) -> ResultsFile:
     spec, dataset = study.spec, study.dataset
-    with ThreadPoolExecutor(1) as aside:
-        if (spec.tests.regression or spec.tests.redundancy) and study.rows < ASIDE_ROWS:
-            aside.submit(lambda: study.shuffled)
-        origin, summary = aside.submit(provenance, loaded), aside.submit(dataset.summary)
-        evidence = _gather(loaded, study, examine)
-        controls = _probes(study)
+    summary = _in_advance(study)
+    evidence, controls = _gather(loaded, study, examine), _probes(study)
     selection = _select(study, evidence)
     check = together.model_check(
         study,
@@ -54,7 +50,7 @@ def _run(loaded: LoadedSpec, study: Study) -> ResultsFile:
         *unused_hints(dataset, study.bench.target),
     ]
     return ResultsFile(
-        data=assemble.data(study, summary.result(), evidence),
+        data=assemble.data(study, summary(), evidence),
         target=target,
         selected=selection.selected,
         features=features,
@@ -67,7 +63,7 @@ def _run(loaded: LoadedSpec, study: Study) -> ResultsFile:
         dependence=dependence,
         methods=assemble.methods(spec, features),
         report=assemble.presentation(study),
-        provenance=origin.result(),
+        provenance=provenance(loaded),
         spec=loaded.public(),
     )
 
@@ -76,6 +72,18 @@ def plan(loaded: LoadedSpec, dataset: Dataset, runner: Runner) -> list[Evidence]
     """Each feature's planned tests, with none of them run."""
     study = Study(loaded.spec, dataset, runner)
     return ranking.without_duplicates(_gather(loaded, study, preview), study.overrides)
+
+
+def _in_advance(study: Study) -> Callable[[], Data]:
+    """On a long table, hash the data and shuffle the rows while the features are tested."""
+    if study.rows < THREADED_ROWS:
+        return study.dataset.summary
+    aside, tests = ThreadPoolExecutor(1), study.spec.tests
+    if (tests.regression or tests.redundancy) and study.rows < ASIDE_ROWS:
+        aside.submit(lambda: study.shuffled)
+    summary = aside.submit(study.dataset.summary)
+    aside.shutdown(wait=False)
+    return summary.result
 
 
 def _gather(

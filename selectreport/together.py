@@ -19,7 +19,7 @@ from selectreport.wording import count, series
 SAMPLE_ROWS = 20_000
 RARE_ROWS = 1_000
 """A sample grows until it can be expected to hold this many rows outside the largest class."""
-SAMPLE_CELLS, FEWEST_ROWS = 20_000_000, 2_000
+SAMPLE_CELLS, FEWEST_ROWS = 5_000_000, 2_500
 ALL_FEATURES, STRONGEST = 100, 50
 """A regression that only informs takes all features up to the first number, else the second."""
 DECIDING_FEATURES = 1_000

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 import yaml
 
+import selectreport
 from tests.running import SPECS, command
 
 QUICK = ("--format", "json")
@@ -125,6 +126,15 @@ def test_another_folder_and_thread_count_give_the_same_bytes(project, tmp_path_f
         )
         assert first == second and str(project).encode() not in first
     assert stored(project)["provenance"]["date"] == "1970-01-02"
+
+
+def test_processes_give_a_wide_table_the_same_results(project):
+    rng = np.random.default_rng(0)
+    columns = {f"x{i}": rng.integers(4, size=60) for i in range(200)}
+    columns |= {"text": rng.choice(list("abc"), 60), "default": rng.integers(2, size=60)}
+    pd.DataFrame(columns).to_csv(project / "loans.csv", index=False)
+    assert command("build", "loans.yaml", "--jobs", 2, *QUICK, cwd=project).stderr == ""
+    assert stored(project) == selectreport.analyze(project / "loans.yaml", jobs=1).to_dict()
 
 
 def test_build_prints_plain_decisions_and_paths(project):
