@@ -117,6 +117,10 @@ class _Model:
         )
         return min(allowed, margin.n - 2)
 
+    def no_room(self) -> str:
+        terms = count(self.room(), "term")
+        return f"The fit has room for {terms}, and stronger features came first."
+
     def fit(self, design: Design, layout: Layout, features: int) -> LinearFit | LogitFit:
         columns, margin = layout.columns, self.target.margin
         terms = design.matrix if len(columns) == len(design.matrix) else design.matrix[columns]
@@ -182,11 +186,8 @@ def _blocks(columns: Iterable[Column], model: _Model) -> tuple[list[Block], dict
     """The strongest features that there is room for. One over may still turn out to be aliased."""
     blocks, left_out, room = [], {}, model.room()
     for column in columns:
-        no_room = (
-            f"The fit has room for {count(model.room(), 'term')}, and stronger features came first."
-        )
         if room < 0:
-            left_out[column.name] = no_room
+            left_out[column.name] = model.no_room()
             continue
         levels = min(model.limits.levels, max(room, model.room() // 2, 2))
         fewest, gaps_only = model.fewest_rows(), column.name in model.request.gaps_only
@@ -196,7 +197,7 @@ def _blocks(columns: Iterable[Column], model: _Model) -> tuple[list[Block], dict
                 f"It has no two values or levels of {fewest:,} rows among the rows fitted."
             )
         elif len(block.labels) > room + (room == 0):
-            left_out[column.name] = no_room
+            left_out[column.name] = model.no_room()
         else:
             blocks.append(block)
             room -= len(block.labels)
@@ -302,9 +303,7 @@ def regress(columns: Sequence[Column], request: Request) -> Fitted:
     design = Design(blocks, margin.n)
     layout = design.layout(block.name for block in blocks)
     if len(layout.columns) > model.room() + 1:
-        left_out[blocks.pop().name] = (
-            f"The fit has room for {count(model.room(), 'term')}, and stronger features came first."
-        )
+        left_out[blocks.pop().name] = model.no_room()
         layout = design.layout(block.name for block in blocks)
     for name, sources in layout.aliased.items():
         left_out[name] = f"It is an exact linear combination of {series(sources)}."
