@@ -76,6 +76,7 @@ def test_credit_finds_what_was_planted():
         "fixed_rate": ["useful_jointly"],
         "rates_rose": ["useful_jointly"],
     }
+    assert evidence(results, "collection_calls", "regression").log10_p < -100
     assert feature(results, "age").found_by == "shape"
     assert feature(results, "months_on_record").found_by == "missingness"
     assert not {"region", "channel", "currency", "loan_id"} & {*results.selected}

@@ -34,7 +34,8 @@ def design_effects(
         (span.stop - span.start) * (factor(fit.terms[span][:LEVELS], target) - 1) / fit.n
         for span in spans.values()
     )
-    left = max(1 - fit.r_squared, 1e-12)
+    # t grows without bound as the residuals vanish; a likelihood ratio stops at the null deviance.
+    left = max(1 - fit.r_squared, 1e-12 if isinstance(fit, LinearFit) else 0.1)
     returned = min(2 * by_chance, 1 - left) / left
     effects = {}
     for name, span in spans.items():
