@@ -37,7 +37,7 @@ class Timing(NamedTuple):
         return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
 
 
-class Bench:
+class FeatureContext:
     def __init__(self, folder: Path, repeats: int) -> None:
         self.folder, self.repeats = folder, repeats
 
@@ -75,7 +75,7 @@ class Bench:
         )
 
 
-def peers(bench: Bench) -> Iterator[list[Any]]:
+def peers(bench: FeatureContext) -> Iterator[list[Any]]:
     yield ["Input", "selectreport", "Peer", "Its time", "Ratio"]
     for rows, features, tools in (
         (20_000, 30, ["skrub"]),
@@ -101,7 +101,7 @@ def peers(bench: Bench) -> Iterator[list[Any]]:
     yield ["Titanic, with the PDF", ours, "sweetviz", theirs, f"{theirs[0] / ours[0]:.1f}×"]
 
 
-def large(bench: Bench) -> Iterator[list[Any]]:
+def large(bench: FeatureContext) -> Iterator[list[Any]]:
     yield ["Input", "selectreport"]
     for rows in (1_000_000, 10_000_000):
         yield [f"{rows:,} × 50 Parquet", bench.build(bench.table(rows, 50, "parquet"), "--jobs", 2)]
@@ -127,7 +127,7 @@ def _saved_as(source: Path, suffix: str, save: Callable[[Any, Path], None]) -> P
     return path
 
 
-def _paths(bench: Bench, rows: int) -> Iterator[tuple[str, Timing]]:
+def _paths(bench: FeatureContext, rows: int) -> Iterator[tuple[str, Timing]]:
     data = bench.table(rows, 30)
     for target in ("binary", "rare", "classes", "numeric"):
         yield f"Target: {target}", bench.build(bench.table(rows, 30, target=target))
@@ -169,7 +169,7 @@ def _paths(bench: Bench, rows: int) -> Iterator[tuple[str, Timing]]:
         yield name, bench.time(sys.executable, "-c", start + call)
 
 
-def paths(bench: Bench) -> Iterator[list[Any]]:
+def paths(bench: FeatureContext) -> Iterator[list[Any]]:
     yield ["30 features", "2,000 rows", "200,000 rows"]
     for (name, small), (_, big) in zip(_paths(bench, 2_000), _paths(bench, 200_000), strict=True):
         yield [name, f"{small.seconds:.1f} s", f"{big.seconds:.1f} s"]
@@ -188,7 +188,7 @@ def main() -> None:
     try:
         for name in options.parts:
             print()
-            for number, row in enumerate(parts[name](Bench(folder, options.repeats))):
+            for number, row in enumerate(parts[name](FeatureContext(folder, options.repeats))):
                 rule = "\n" + "|---" * len(row) + "|" if not number else ""
                 print("|", " | ".join(map(str, row)), "|" + rule, flush=True)
     finally:

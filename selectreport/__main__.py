@@ -1,3 +1,3 @@
-from selectreport.cli import main
+from selectreport.cli.commands import main
 
 main()

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import PrivateAttr, ValidationError
 
-from selectreport.changes import compare
 from selectreport.errors import DataError
 from selectreport.results import FORMAT, Changes, ResultsFile
+from selectreport.results.changes import compare
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from selectreport.runner import Progress, Runner
+    from selectreport.execution.pool import Progress
     from selectreport.spec import Spec
 
 Location = str | os.PathLike[str]
@@ -85,26 +85,17 @@ def analyze(
     `data` is a path, or a pandas, Polars or Arrow table, in place of the spec's dataset. `against`
     is earlier results to list the changes from. `client` is a Dask client to run on.
     """
-    from selectreport.cluster import ClusterRunner
-    from selectreport.runner import Runner
-
-    runner = ClusterRunner(jobs, progress, client=client) if client else Runner(jobs, progress)
-    return analyze_on(runner, spec, data, against)
-
-
-def analyze_on(
-    runner: "Runner",
-    spec: "Location | Mapping[Any, Any] | Spec",
-    data: Any,
-    against: ResultsFile | Location | None,
-) -> Results:
     from selectreport import pipeline
     from selectreport.data import load_inputs
+    from selectreport.execution.cluster import ClusterPool
+    from selectreport.execution.context import Context
+    from selectreport.execution.pool import Pool
 
+    pool = ClusterPool(jobs, progress, client=client) if client else Pool(jobs, progress)
     old = against if against is None or isinstance(against, ResultsFile) else load_results(against)
-    runner.announce("Reading the data")
+    pool.announce("Reading the data")
     loaded, dataset = load_inputs(spec, data)
-    found = pipeline.run(loaded, dataset, runner)
+    found = pipeline.run(Context(loaded, dataset, pool))
     results = Results.model_construct(
         None, **dict(found) | {"changes": old and compare(old, found)}
     )

@@ -3,10 +3,12 @@
 import json
 import re
 
-from selectreport.methods.registry import MAIN_TESTS, TECHNIQUES
-from selectreport.planner import TARGET_TYPES, defaults
 from selectreport.results import REASONS, ResultsFile
 from selectreport.spec import spec_schema
+from selectreport.spec.options import TECHNIQUES
+from selectreport.stats.families import FAMILIES
+from selectreport.stats.methods import COMPANIONS, IMPLIED, MAIN_TESTS
+from selectreport.techniques import technique_class
 from tests.public_data import ROOT
 
 DOCS = ROOT / "docs"
@@ -48,22 +50,24 @@ def _spec_keys():
 
 def _planner():
     rows = [
-        [feature, *(", ".join(f"`{t}`" for t in defaults(feature, y)) for y in TARGET_TYPES)]
-        for feature in TARGET_TYPES
+        [feature, *(", ".join(f"`{t}`" for t in y.main_tests(feature)) for y in FAMILIES.values())]
+        for feature in FAMILIES["binary"].tests
     ]
-    return _table(["Feature \\ target", *TARGET_TYPES], rows)
+    return _table(["Feature \\ target", *FAMILIES], rows)
 
 
 def _tests():
     rows = []
-    for code, entry in TECHNIQUES.items():
+    others = {code: technique_class(code).about for code in TECHNIQUES if code != "association"}
+    for code, entry in (MAIN_TESTS | COMPANIONS | others).items():
         words = entry.hypotheses("X", "Y")
         sides = [entry.x, entry.y] if code in MAIN_TESTS else []
         fits = "; ".join(
             f"{n}: {', '.join(sorted(s[1]))}" for n, s in zip("XY", sides, strict=False)
         )
         hypotheses = f"H0: {words['h0']} H1: {words['h1']}" if entry.h0 else ""
-        rows.append([f"`{code}`", f"**{entry.name}.** {entry.description}", fits, hypotheses])
+        listed = f"Part of `association`; `{code}` in results" if code in IMPLIED else f"`{code}`"
+        rows.append([listed, f"**{entry.name}.** {entry.description}", fits, hypotheses])
     return _table(["Id", "Test", "Fits", "Hypotheses"], rows)
 
 

@@ -10,7 +10,8 @@ import pytest
 from distributed import Client, LocalCluster
 
 import selectreport
-from selectreport import DataError, SetupError, cluster
+from selectreport import DataError, SetupError
+from selectreport.execution import cluster
 from tests.running import command
 
 

@@ -9,8 +9,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from selectreport import SelectReportError
-from selectreport.methods.registry import MAIN_TESTS
 from selectreport.report import render
+from selectreport.stats.methods import MAIN_TESTS
 from tests.running import analyze
 
 QUICK = settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))

@@ -10,8 +10,8 @@ from jsonschema import Draft202012Validator
 
 import selectreport
 from selectreport import DataError, SpecError
+from selectreport.cli.scaffold import write_spec
 from selectreport.data import load_inputs
-from selectreport.scaffold import write_spec
 from selectreport.spec import spec_schema
 from tests.data.reading import contents
 from tests.public_data import ROOT, public_file

@@ -1,7 +1,4 @@
-"""Moves values between Arrow, NumPy and Python through their buffers.
-
-Arrow's own `to_numpy`, `array` and `scalar` import pandas, which takes longer than a small build.
-"""
+"""Small conversions between Arrow, NumPy and Python, and operations on Arrow text."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -16,59 +13,19 @@ Arrow = Any
 """An Array or a ChunkedArray."""
 
 
-def _bits(buffer: pa.Buffer, chunk: pa.Array) -> Bools:
-    first, skip = divmod(chunk.offset, 8)
-    packed = np.frombuffer(buffer, np.uint8)[first:]
-    return np.unpackbits(packed, count=skip + len(chunk), bitorder="little")[skip:].view(bool)
-
-
-def _dtype(kind: pa.DataType) -> str:
-    letter = (
-        "f" if pa.types.is_floating(kind) else "u" if pa.types.is_unsigned_integer(kind) else "i"
-    )
-    return f"{letter}{kind.byte_width}"
-
-
-def to_numpy(array: Arrow, dtype: DTypeLike = np.float64, fill: Any = np.nan) -> NDArray[Any]:
-    """A new array from a fixed-width one, with `fill` for nulls."""
-    result = np.empty(len(array), dtype)
-    start = 0
-    for chunk in getattr(array, "chunks", [array]):
-        part = result[start : start + len(chunk)]
-        start += len(chunk)
-        if chunk.null_count == len(chunk):
-            part[:] = fill
-            continue
-        validity, values = chunk.buffers()
-        if pa.types.is_boolean(chunk.type):
-            part[:] = _bits(values, chunk)
-        else:
-            count = chunk.offset + len(chunk)
-            part[:] = np.frombuffer(values, _dtype(chunk.type), count)[chunk.offset :]
-        if chunk.null_count:
-            np.putmask(part, ~_bits(validity, chunk), fill)
-    return result
+def to_numpy(array: Arrow, dtype: DTypeLike = np.float64, fill: Any = None) -> NDArray[Any]:
+    """A new array. Nulls become `fill`, or NaN."""
+    array = array if fill is None else array.fill_null(fill)
+    return np.require(array.to_numpy(zero_copy_only=False), dtype, ["W", "O"])
 
 
 def to_mask(array: Arrow) -> Bools:
     return to_numpy(array, bool, False)
 
 
-def _packed(mask: Bools) -> pa.Buffer:
-    return pa.py_buffer(np.packbits(mask, bitorder="little"))
-
-
-def from_numpy(values: NDArray[Any], valid: Bools | None = None) -> pa.Array:
-    data = _packed(values) if values.dtype == bool else pa.py_buffer(np.ascontiguousarray(values))
-    validity = None if valid is None else _packed(valid)
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, data])
-
-
 def strings(texts: Iterable[str]) -> pa.Array:
-    encoded = [text.encode(errors="replace") for text in texts]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(pa.large_string(), len(encoded), buffers).cast(pa.string())
+    # Encoding first replaces lone surrogates, which Arrow refuses.
+    return pa.array([text.encode(errors="replace") for text in texts], pa.string())
 
 
 NO_TEXT = pa.nulls(1, pa.string())[0]
@@ -111,7 +68,7 @@ def encode(array: Arrow) -> tuple[NDArray[np.int32], pa.Array]:
     if not len(array):
         return np.empty(0, np.int32), pa.nulls(0, array.type.value_type)
     indices = pa.chunked_array([chunk.indices for chunk in array.chunks])
-    return to_numpy(indices, np.int32, -1), array.chunks[-1].dictionary
+    return to_numpy(indices.cast(pa.int32()), np.int32, -1), array.chunks[-1].dictionary
 
 
 def is_text(kind: pa.DataType) -> bool:
@@ -138,7 +95,7 @@ def simplified(array: Arrow) -> Arrow:
         return array.cast(pa.float32()) if pa.types.is_float16(kind) else array
     if pa.types.is_duration(kind):
         per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[kind.unit]
-        return pa.chunked_array([from_numpy(to_numpy(array) / per_second)])
+        return pa.chunked_array([pa.array(to_numpy(array.cast(pa.int64())) / per_second)])
     if pa.types.is_fixed_size_binary(kind):
         return pa.chunked_array([strings((cell or b"").hex() for cell in array.to_pylist())])
     if pa.types.is_time(kind):
@@ -162,7 +119,7 @@ def as_text(array: Arrow) -> Arrow:
     # Whole numbers print in full, as they do from an integer column.
     values = to_numpy(array)
     whole = (values == np.floor(values)) & (np.abs(values) < 2**53)
-    digits = from_numpy(np.where(whole, values, 0).astype(np.int64), whole).cast(pa.string())
+    digits = pa.array(np.where(whole, values, 0).astype(np.int64), mask=~whole).cast(pa.string())
     return blanked(pc.coalesce(digits, array.cast(pa.string())), pc.is_nan(array))
 
 

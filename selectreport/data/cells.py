@@ -10,20 +10,19 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from selectreport import wording
-from selectreport.column import Floats, Ints
 from selectreport.data.arrays import (
     Arrow,
     Bools,
     as_text,
     blanked,
     encode,
-    from_numpy,
     holds,
     positions,
     strings,
 )
 from selectreport.errors import DataError
 from selectreport.spec.text import quote
+from selectreport.stats.column import Floats, Ints
 
 
 def _spellings(words: str) -> list[str]:
@@ -77,13 +76,13 @@ class Distinct:
         return Distinct(np.append(mapping, np.int32(-1))[self.codes], texts, counts)
 
     def without(self, unwanted: Bools) -> "Distinct":
-        return self.renamed(blanked(self.texts, from_numpy(unwanted))) if unwanted.any() else self
+        return self.renamed(blanked(self.texts, pa.array(unwanted))) if unwanted.any() else self
 
     def among(self, texts: Arrow) -> Bools:
         return positions(self.texts, texts) >= 0
 
     def listed(self, which: Bools) -> list[str]:
-        return sorted(self.texts.filter(from_numpy(which)).to_pylist())
+        return sorted(self.texts.filter(pa.array(which)).to_pylist())
 
 
 @dataclass(eq=False)
@@ -109,7 +108,7 @@ class Cells:
         counts = np.bincount(codes + 1, minlength=len(values) + 1)[1:]
         texts = tidied(as_text(pa.chunked_array([values])).combine_chunks())
         absent = (counts == 0) | (positions(texts, strings([""])) == 0)
-        found = Distinct(codes, texts, counts).renamed(blanked(texts, from_numpy(absent)))
+        found = Distinct(codes, texts, counts).renamed(blanked(texts, pa.array(absent)))
         if not self.missing:
             return found
         return self.drop(found, found.among(strings(_forms(self.missing))))

@@ -1,6 +1,6 @@
 """The rows that a run uses, and typed columns on demand."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -8,15 +8,15 @@ import numpy as np
 import pyarrow as pa
 
 from selectreport import results
-from selectreport.column import Column, Floats, Ints
-from selectreport.data.arrays import Bools, from_numpy, is_date, is_number, simplified, to_mask
+from selectreport.data.arrays import Bools, is_date, is_number, simplified, to_mask
 from selectreport.data.cells import Cells
 from selectreport.data.infer import type_column
-from selectreport.data.names import Selection
+from selectreport.data.names import ColumnRoles
 from selectreport.data.table import Table
 from selectreport.errors import DataError
 from selectreport.spec.model import DatasetSpec, FeatureSpec
 from selectreport.spec.text import quote
+from selectreport.stats.column import Column, Floats, Ints
 
 RELEASE_ROWS = 2_000_000
 """From this many rows, Arrow's freed memory goes back to the system after each column."""
@@ -40,7 +40,7 @@ class Rows:
             whole = to_mask(self.mask)
             whole[whole.copy()] = wanted
             wanted = whole
-        return replace(self, mask=from_numpy(wanted))
+        return replace(self, mask=pa.array(wanted))
 
     def locate(self, row: int) -> str:
         if self.mask is not None:
@@ -75,26 +75,18 @@ class Dataset:
     time: Floats | None
     time_is_date: bool
     rows: Rows = field(repr=False)
-    selection: Selection = field(repr=False)
+    roles: ColumnRoles = field(repr=False)
     rows_filtered: int
     rows_without_target: int
     notes: tuple[str, ...]
     subset: Ints | None = field(default=None, repr=False)
     parsed: dict[str, Column] = field(default_factory=dict, repr=False)
-    """Columns that were text in memory. They take the text's place, and less room."""
+    """Typed columns that replace their text in memory, since they are smaller."""
 
     @property
     def features(self) -> Mapping[str, FeatureSpec]:
         """The candidates, in the table's order."""
-        return self.selection.features
-
-    @property
-    def group_name(self) -> str | None:
-        return self.selection.group
-
-    @property
-    def time_name(self) -> str | None:
-        return self.selection.time
+        return self.roles.features
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -104,10 +96,6 @@ class Dataset:
     def shared(self) -> bool:
         """Whether a pickled copy holds no features, and reads them from the files."""
         return self.rows.table.shared
-
-    def spec_key(self, name: str) -> str | None:
-        """The key under `features` that matched a column."""
-        return self.selection.keys.get(name)
 
     def column(self, name: str) -> Column:
         """One candidate on the rows used. Thread-safe; its values must not be changed."""
@@ -150,10 +138,19 @@ class Dataset:
             subset=rows if self.subset is None else self.subset[rows],
         )
 
+    def only(self, names: Sequence[str]) -> "Dataset":
+        """A copy to send to another process, with these candidates alone."""
+        return replace(
+            self,
+            rows=replace(self.rows, table=self.rows.table.only(names)),
+            roles=ColumnRoles(features={name: self.features[name] for name in names}),
+            parsed={name: self.parsed[name] for name in names if name in self.parsed},
+        )
+
     def summary(self) -> results.Data:
         """Counts and reading notes, with the hash, for which the whole input is read."""
         table, used = self.rows.table, len(self.target.values)
-        skipped = self.selection.not_considered
+        skipped = self.roles.not_considered
         return results.Data(
             source=table.source,
             sha256=table.digest(),

@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from selectreport.column import Floats
-from selectreport.data.arrays import Arrow, encode, from_numpy, holds, matches, to_numpy
+from selectreport.data.arrays import Arrow, encode, holds, matches, to_numpy
 from selectreport.data.cells import Cells, Distinct
 from selectreport.data.numbers import DIGITS, plain_numbers
+from selectreport.stats.column import Floats
 
 DAY = 86_400e6
 """In microseconds. Every source divides by this once, so equal moments are equal floats."""
@@ -47,7 +47,7 @@ _ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?"
 
 def stored_days(array: Arrow) -> Floats:
     """From a date or timestamp type. A time with a zone is taken in UTC."""
-    return to_numpy(array.cast(pa.timestamp("us"), safe=False)) / DAY
+    return to_numpy(array.cast(pa.timestamp("us"), safe=False).cast(pa.int64())) / DAY
 
 
 def written_days(cells: Cells, found: Distinct) -> Floats:
@@ -58,7 +58,7 @@ def written_days(cells: Cells, found: Distinct) -> Floats:
         days = _as_told(found.texts, cells.date_format)
         # Forms that cannot be misread may stand beside the one that the spec gives.
         rest = np.isnan(days)
-        others = _with_clock(found.texts.filter(from_numpy(rest)), _DATE, [_PLAIN_FORMATS])[0]
+        others = _with_clock(found.texts.filter(pa.array(rest)), _DATE, [_PLAIN_FORMATS])[0]
         days[rest] = others
         return days
     if len(found) and matches(found.texts, _ISO).all():
@@ -107,14 +107,8 @@ def _microseconds(texts: Sequence[str], formats: Sequence[str]) -> Floats:
 
 def _split(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
     """Each text before its time of day, and from there on."""
-    bounds = np.frombuffer(texts.buffers()[1], np.int32)[texts.offset :][: len(texts) + 1]
-    at = to_numpy(pc.find_substring_regex(texts, r"(?:T|,? +)\d\d?:"), np.int32, -1)
-    offsets = np.repeat(bounds, 2)[1:]
-    offsets[1::2] = np.where(at < 0, bounds[1:], bounds[:-1] + at)
-    buffers = [None, pa.py_buffer(offsets), texts.buffers()[2]]
-    halves = pa.Array.from_buffers(pa.string(), 2 * len(texts), buffers)
-    first = np.arange(0, len(halves), 2)
-    return halves.take(from_numpy(first)), halves.take(from_numpy(first + 1))
+    parts = pc.extract_regex(texts, r"^(?P<date>.*?)(?P<clock>(?:T|,? +)\d\d?:.*)?$")
+    return parts.field("date"), parts.field("clock")
 
 
 def _with_clock(texts: Arrow, date: str, readings: Sequence[Sequence[str]]) -> list[Floats]:
@@ -123,7 +117,7 @@ def _with_clock(texts: Arrow, date: str, readings: Sequence[Sequence[str]]) -> l
     results = [np.full(len(texts), np.nan) for _ in readings]
     if not fits.any():
         return results
-    (date_codes, dates), (clock_codes, clocks) = map(encode, _split(texts.filter(from_numpy(fits))))
+    (date_codes, dates), (clock_codes, clocks) = map(encode, _split(texts.filter(pa.array(fits))))
     clock = _clock(pc.extract_regex(clocks, f"^{_CLOCK}$"))[clock_codes]
     words = [_words(re.sub(f"^{_WEEKDAY}", "", text)) for text in dates.to_pylist()]
     for result, formats in zip(results, readings, strict=True):
@@ -161,6 +155,6 @@ def _as_told(texts: Arrow, date_format: str) -> Floats:
     ]
     shape = "".join(text + field for text, field in zip(literal, [*fields, ""], strict=True))
     rest = np.isnan(days) & matches(texts, f"(?i:{shape})")
-    cells = texts.filter(from_numpy(rest)).to_pylist()
+    cells = texts.filter(pa.array(rest)).to_pylist()
     days[rest] = _microseconds(cells, [date_format]) / DAY
     return days

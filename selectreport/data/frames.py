@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from selectreport.data.arrays import Arrow, from_numpy, strings, to_numpy
+from selectreport.data.arrays import Arrow, strings, to_numpy
 from selectreport.data.numbers import marks_in
 from selectreport.data.streams import open_bytes, open_text, text_encoding
 from selectreport.data.table import MemoryTable, Table, check_names, check_width
@@ -50,7 +50,7 @@ def from_values(values: Sequence[Any], decimal: str | None) -> Arrow:
             cells = [None if cell == "" else cell for cell in values] if texts else values
             numbers = np.array(cells, np.float64)
             if kinds <= {float, str} or not (np.abs(numbers[np.isfinite(numbers)]) >= 2**53).any():
-                return from_numpy(numbers)
+                return pa.array(numbers)
     # A stored 1.234 takes the mark of the text around it, or it would be read as thousands.
     marks = marks_in(strings(texts)) if texts else set()
     if marks == {","} or (decimal == "," and not marks):
@@ -114,7 +114,7 @@ def _from_series(series: Any, decimal: str | None) -> Arrow:
         labels = [cell_text(category) for category in series.cat.categories]
         codes = series.cat.codes.to_numpy(np.int32)
         return pa.DictionaryArray.from_arrays(
-            from_numpy(codes, codes >= 0), strings(labels), ordered=bool(series.cat.ordered)
+            pa.array(codes, mask=codes < 0), strings(labels), ordered=bool(series.cat.ordered)
         )
     if kind.startswith("period"):
         series = series.dt.to_timestamp()

@@ -7,16 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from selectreport import wording
-from selectreport.column import Column, Floats
-from selectreport.data.arrays import (
-    Bools,
-    as_text,
-    encode,
-    from_numpy,
-    is_date,
-    matches,
-    strings,
-)
+from selectreport.data.arrays import Bools, as_text, encode, is_date, matches, strings
 from selectreport.data.cells import NO_NUMBER, NO_VALUE, Cells, Distinct
 from selectreport.data.dates import stored_days, written_days
 from selectreport.data.labels import (
@@ -29,6 +20,7 @@ from selectreport.data.labels import (
 from selectreport.data.numbers import are_numbers, note_codes, quick_numbers, written_numbers
 from selectreport.results import ColumnType
 from selectreport.spec.text import quote, suggest
+from selectreport.stats.column import Column, Floats
 
 MAX_LEVELS = 1_000_000
 MOSTLY = 0.95
@@ -163,7 +155,7 @@ def number_levels(cells: Cells, values: Floats, kind: ColumnType, reason: str) -
     values[:] = values == distinct[-1] if kind == "binary" else np.searchsorted(distinct, values)
     values[absent] = np.nan
     narrow = cells.array.type == pa.float32()
-    labels = as_text(from_numpy(distinct.astype(np.float32) if narrow else distinct)).to_pylist()
+    labels = as_text(pa.array(distinct.astype(np.float32) if narrow else distinct)).to_pylist()
     return Column(cells.name, kind, values, labels, reason)
 
 

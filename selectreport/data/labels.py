@@ -8,11 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from selectreport import wording
-from selectreport.column import Floats, Ints
 from selectreport.data.arrays import (
     Arrow,
     encode,
-    from_numpy,
     holds,
     matches,
     positions,
@@ -23,6 +21,7 @@ from selectreport.data.arrays import (
 from selectreport.data.cells import NO_NUMBER, Cells, Distinct, tidied
 from selectreport.data.numbers import PLAIN, plain_numbers
 from selectreport.spec.text import quote
+from selectreport.stats.column import Floats, Ints
 
 _NO = strings(["no"])
 
@@ -44,7 +43,7 @@ def _keys(texts: Arrow, *, short_too: bool = False) -> Arrow:
     else:
         short = matches(texts, r"(?:\PM\pM*){1,2}")
     is_code = short & (positions(lower, _NO) < 0)
-    return pc.if_else(from_numpy(is_code), texts, lower)
+    return pc.if_else(pa.array(is_code), texts, lower)
 
 
 def text_order(texts: Arrow) -> Ints:
@@ -63,10 +62,10 @@ def merge_spellings(cells: Cells, found: Distinct) -> Distinct:
     if len(keys) < len(found):
         order = np.lexsort((_ranks(text_order(found.texts)), -found.counts, groups))
         chosen = order[np.searchsorted(groups[order], np.arange(len(keys)))][groups]
-        spelt = found.texts.take(from_numpy(chosen))
-        changed = from_numpy(chosen != np.arange(len(found)))
+        spelt = found.texts.take(pa.array(chosen))
+        changed = pa.array(chosen != np.arange(len(found)))
         old, new = found.texts.filter(changed), spelt.filter(changed)
-        first = from_numpy(text_order(old)[:5])
+        first = pa.array(text_order(old)[:5])
         pairs = zip(old.take(first).to_pylist(), new.take(first).to_pylist(), strict=True)
         merges = [f"{quote(before)} as {quote(after)}" for before, after in pairs]
         merges += [f"{len(old) - 5:,} more"] * (len(old) > 5)
@@ -100,7 +99,7 @@ def sorted_codes(found: Distinct) -> tuple[Floats, Ints]:
 
 def sorted_levels(found: Distinct) -> tuple[Floats, list[str]]:
     values, order = sorted_codes(found)
-    texts = found.texts.take(from_numpy(order)).to_pylist()
+    texts = found.texts.take(pa.array(order)).to_pylist()
     return values, [unicodedata.normalize("NFC", text) for text in texts]
 
 
@@ -133,4 +132,4 @@ def _numbers(texts: Arrow) -> pa.Array:
     # A comma before three digits could be a thousands separator, so those match only as typed.
     pointed = pc.replace_substring_regex(texts, r"^(-?\d+),(\d{1,2}|\d{4,})$", r"\1.\2")
     values = plain_numbers(pointed) + 0.0
-    return from_numpy(values, np.abs(values) < 2**53)
+    return pa.array(values, mask=~(np.abs(values) < 2**53))

@@ -5,20 +5,11 @@ from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from selectreport import wording
-from selectreport.column import Ints
-from selectreport.data.arrays import (
-    Arrow,
-    Bools,
-    as_text,
-    from_numpy,
-    is_text,
-    matches,
-    strings,
-    to_mask,
-)
+from selectreport.data.arrays import Arrow, Bools, as_text, is_text, matches, strings, to_mask
 from selectreport.data.cells import Cells, tidied
 from selectreport.data.infer import type_column
 from selectreport.data.numbers import are_numbers, marks_in
@@ -26,6 +17,7 @@ from selectreport.data.table import UNNAMED, Table
 from selectreport.errors import DataError
 from selectreport.spec import Spec
 from selectreport.spec.text import fold, quote
+from selectreport.stats.column import Ints
 
 Row = Sequence[str]
 HEAD_ROWS = 200
@@ -144,7 +136,7 @@ def _rows_where(table: Table, names: Sequence[str], *, header: bool) -> Ints:
     for name in names:
         cells = table.read(name)
         if len(rows) < table.rows:
-            cells = cells.take(from_numpy(rows))
+            cells = cells.take(pa.array(rows))
         if not header:
             rows = rows[_blank(cells)]
         elif is_text(cells.type):
@@ -222,7 +214,7 @@ def _are_totals(table: Table, body: Ints, lines: Sequence[Row]) -> bool:
             return False
         return all(_sums(table, body, index, line[index], strict=True) for index in figures[:5])
     name = table.names[line.index(label)]
-    own = table.read(name).take(from_numpy(body))
+    own = table.read(name).take(pa.array(body))
     if is_text(own.type) and to_mask(pc.is_in(tidied(own), strings([label]))).any():
         return False
     if any(_sums(table, body, index, line[index]) for index in figures[:20]):
@@ -248,7 +240,7 @@ def _sums(table: Table, body: Ints, index: int, figure: str, *, strict: bool = F
         return type_column(cells, "numeric").values
 
     try:
-        values = numbers(table.read(name).take(from_numpy(body)))
+        values = numbers(table.read(name).take(pa.array(body)))
         (total,) = numbers(strings([figure]))
     except DataError:
         return False

@@ -16,7 +16,7 @@ INFERRED = FeatureSpec()
 
 
 @dataclass
-class Selection:
+class ColumnRoles:
     """What each column is for, by the table's own names."""
 
     target: str = ""
@@ -81,8 +81,8 @@ class _Finder:
         ]
 
 
-def select_columns(loaded: LoadedSpec, table: Table) -> Selection:
-    spec, finder, chosen = loaded.spec, _Finder(table), Selection()
+def select_columns(loaded: LoadedSpec, table: Table) -> ColumnRoles:
+    spec, finder, chosen = loaded.spec, _Finder(table), ColumnRoles()
     chosen.target = finder.find(spec.target.name, ("target", "name")) or ""
     roles = {}
     for role in ("group", "time"):

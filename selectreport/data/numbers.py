@@ -8,12 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from selectreport import wording
-from selectreport.column import Floats
 from selectreport.data.arrays import (
     Arrow,
     Bools,
     blanked,
-    from_numpy,
     holds,
     is_number,
     is_text,
@@ -22,6 +20,7 @@ from selectreport.data.arrays import (
     to_numpy,
 )
 from selectreport.data.cells import NO_NUMBER, Cells, Distinct
+from selectreport.stats.column import Floats
 
 _SPACE = r"[ \x{a0}\x{202f}\x{2009}]"
 _UNIT = r"(?:(?:US|R|A|C|NZ|HK)?\p{Sc}|USD|EUR|GBP|CHF|%)"
@@ -59,7 +58,7 @@ def are_numbers(texts: Arrow) -> Bools:
 
 def plain_numbers(texts: Arrow) -> Floats:
     """NaN for each text that is not a number as a program would write it."""
-    return to_numpy(blanked(texts, from_numpy(~matches(texts, PLAIN))).cast(pa.float64()))
+    return to_numpy(blanked(texts, pa.array(~matches(texts, PLAIN))).cast(pa.float64()))
 
 
 def marks_in(texts: Arrow) -> set[str]:
@@ -85,7 +84,7 @@ def quick_numbers(cells: Cells) -> Floats | None:
     texts, absent = _prepared(cells, texts, decimal)
     if (values := _cast(texts)) is None:
         return None
-    absent = absent.filter(from_numpy(~matches(absent, "")))
+    absent = absent.filter(pa.array(~matches(absent, "")))
     cells.note_missing(len(absent), absent.unique().to_pylist())
     return without_sentinels(cells, values)
 

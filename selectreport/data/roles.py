@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from selectreport import wording
-from selectreport.column import Column, Floats, Ints
 from selectreport.data.arrays import Bools, strings
 from selectreport.data.cells import NO_VALUE, Cells
 from selectreport.data.infer import number_levels, time_values, type_column
@@ -14,6 +13,7 @@ from selectreport.data.labels import match_labels, number_codes, sorted_codes
 from selectreport.errors import DataError
 from selectreport.spec import LoadedSpec
 from selectreport.spec.text import fold, quote, suggest
+from selectreport.stats.column import Column, Floats, Ints
 
 MAX_CLASSES = 200
 CLASS_LIKE = 10

@@ -3,17 +3,16 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from selectreport.column import Ints
 from selectreport.data.arrays import (
     Arrow,
     as_text,
-    from_numpy,
     is_number,
     joined,
     simplified,
@@ -22,6 +21,7 @@ from selectreport.data.arrays import (
 )
 from selectreport.errors import DataError
 from selectreport.spec.text import quote
+from selectreport.stats.column import Ints
 
 MAX_COLUMNS = 100_000
 UNNAMED = "Unnamed: {}"
@@ -59,6 +59,10 @@ class Table:
 
     def release(self, name: str) -> None:
         """Says that a column will not be read again."""
+
+    def only(self, names: Sequence[str]) -> "Table":
+        """A copy to send to another process. It need hold no columns but these."""
+        return self
 
     def locate(self, row: int) -> str:
         number = row + self.first_row
@@ -148,6 +152,11 @@ class MemoryTable(Table):
         if self.files and self.hashes_file:  # Otherwise the digest needs it.
             self.columns.pop(name, None)
 
+    def only(self, names: Sequence[str]) -> Table:
+        part = copy(self)
+        part.columns = {name: self.columns[name] for name in names if name in self.columns}
+        return part
+
 
 class Stack(Table):
     """Several files as one table, with the columns that `key=value` folders stand for."""
@@ -197,6 +206,11 @@ class Stack(Table):
         for part in self.parts:
             part.release(name)
 
+    def only(self, names: Sequence[str]) -> Table:
+        stack = copy(self)
+        stack.parts = [part.only(names) for part in self.parts]
+        return stack
+
     def locate(self, row: int) -> str:
         index = int(np.searchsorted(self.starts, row, side="right")) - 1
         return self.parts[index].locate(row - int(self.starts[index]))
@@ -207,5 +221,5 @@ class Stack(Table):
 
 
 def _constant(text: str, rows: int) -> Arrow:
-    codes = from_numpy(np.zeros(rows, np.int32))
+    codes = pa.array(np.zeros(rows, np.int32))
     return pa.chunked_array([pa.DictionaryArray.from_arrays(codes, strings([text]))])

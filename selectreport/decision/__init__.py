@@ -1,1 +1,1 @@
-"""From evidence to keep or drop, with the reasons and the flags. Nothing here sees a row."""
+"""From evidence to keep or drop, with the reasons and the flags."""

@@ -3,81 +3,69 @@
 import math
 from collections.abc import Sequence
 
-from selectreport.decision.explain import RANKINGS
-from selectreport.decision.rules import BY_P_VALUE, Selection, lead, test_of
-from selectreport.hints import Hint
-from selectreport.methods.corrections import CORRECTIONS
-from selectreport.methods.tails import critical
-from selectreport.planner import MAIN_WEIGHT
-from selectreport.results import Policy, Target, Technique
+from selectreport.decision.selection import Selection
+from selectreport.results import Policy, Target, ranking
 from selectreport.spec import Spec
+from selectreport.stats.corrections import CORRECTIONS
+from selectreport.stats.tails import critical
+from selectreport.univariate.hints import Hint
+from selectreport.univariate.planner import MAIN_WEIGHT
 from selectreport.wording import count, number, series
 
-FOUR_IN_FIVE = 0.8416
+POWER_QUANTILE = 0.8416
 """The normal quantile for 80% power."""
 
 
 def _detectable(spec: Spec, features: int, rows: float) -> float | None:
-    """For a lone correlation that must clear the correction."""
+    """The smallest correlation that is found with 80% power, after the correction."""
     if rows <= 4 or not features:
         return None
     alpha = spec.decision.alpha * (MAIN_WEIGHT if spec.tests.association else 1)
     alpha /= 1 if spec.decision.correction == "none" else features
-    return math.tanh((critical("normal", alpha, ()) + FOUR_IN_FIVE) / math.sqrt(rows - 3))
+    return math.tanh((critical("normal", alpha, ()) + POWER_QUANTILE) / math.sqrt(rows - 3))
 
 
-def _requirement(technique: Technique, spec: Spec, corrected: int) -> str:
-    decision = spec.decision
+def _requirement(selection: Selection, code: str) -> str:
+    decision, corrected = selection.policy, _corrected(selection, code)
     limit = f"at most {decision.alpha:g}"
     if decision.correction == "none":
         limit += ", with no correction for testing many features"
     else:
-        name = CORRECTIONS[decision.correction]
-        limit += f" after the {name} correction"
+        limit += f" after the {CORRECTIONS[decision.correction]} correction"
         limit += f" over {count(corrected, 'feature')}" if corrected else ""
-    threshold = getattr(getattr(spec.tests, technique), "threshold", 0)
-    return {
-        "association": f"A feature's p-value for association with the target must be {limit}.",
-        "mutual_information": f"A feature's p-value for mutual information must be {limit}.",
-        "regression": (
-            f"A feature's p-value in the regression must be {limit}; the least significant leaves "
-            "and the model is refitted, until all pass."
-        ),
-        "redundancy": f"Its similarity to any stronger feature must be under {threshold:g}.",
-        "information_value": f"Its information value must be at least {threshold:g}.",
-        "stability": f"It must be selected in at least {100 * threshold:g}% of half-samples.",
-    }[technique]
+    return selection.techniques[code].rule(limit)
 
 
-def _corrected(selection: Selection, technique: Technique | None) -> int:
-    """A regression corrects for the features that it could not fit, too."""
-    verdicts = selection.verdicts.get(technique, {}) if technique else {}
-    tested = sum(verdict.log10_p is not None for verdict in verdicts.values())
-    return len(selection.candidates) if tested and technique == "regression" else tested
+def _corrected(selection: Selection, code: str | None) -> int:
+    if not code:
+        return 0
+    review = selection.reviews[code]
+    tested = sum(said.log10_p is not None for said in review.judgements.values())
+    return tested and (review.family or tested)
 
 
 def policy(selection: Selection, effective_rows: float) -> Policy:
-    spec, decision = selection.spec, selection.spec.decision
+    spec, decision = selection.context.spec, selection.policy
     rules = [
         "Duplicates and copies of the target are dropped; a constant or an identifier has only its "
         "gaps tested."
     ]
-    rules += [_requirement(name, spec, _corrected(selection, name)) for name in spec.deciders]
+    rules += [_requirement(selection, code) for code in spec.deciders]
     if decision.min_strength:
         rules.append(f"Its strength must be at least {decision.min_strength:g}.")
     if decision.top_k:
-        ranking = RANKINGS[decision.rank_by]
-        rules.append(f"Of those that pass, the top {decision.top_k:,} by {ranking} are kept.")
-    if selection.overrides:
+        order = ranking(decision.rank_by).words
+        rules.append(f"Of those that pass, the top {decision.top_k:,} by {order} are kept.")
+    if selection.context.overrides:
         rules.append("Last, a decision made in the spec overrides the outcome.")
-    corrected = _corrected(selection, lead(spec))
+    corrected = _corrected(selection, selection.rule.lead)
     return Policy(
         alpha=decision.alpha,
         correction=decision.correction,
         correction_name=CORRECTIONS[decision.correction],
         corrected=corrected,
         by=spec.deciders,
-        techniques=spec.techniques,
+        techniques=[t for t in spec.techniques if selection.techniques[t].gives_verdicts],
         min_strength=decision.min_strength,
         top_k=decision.top_k,
         rank_by=decision.rank_by,
@@ -88,12 +76,12 @@ def policy(selection: Selection, effective_rows: float) -> Policy:
 
 
 def _nothing_found(selection: Selection, found: Policy, rows: int) -> str | None:
-    technique = lead(selection.spec)
+    technique = selection.rule.lead
     if not selection.candidates:
         return "No feature could be tested: the screens dropped every one."
-    if technique not in found.by or technique not in BY_P_VALUE or not found.corrected:
+    if technique not in found.by or not found.corrected:
         return None
-    if any(verdict.passed for verdict in selection.verdicts[technique].values()):
+    if any(verdict.passed for verdict in selection.reviews[technique].judgements.values()):
         return None
     text = f"No feature is significant at the {found.alpha:g} level"
     text += "." if found.correction == "none" else " after the correction."
@@ -122,9 +110,9 @@ def _dependence(hints: Sequence[Hint], target: str) -> list[str]:
 
 
 def _mixed_statistics(selection: Selection) -> str | None:
-    tests = (test_of(f, lead(selection.spec), selection.fitted) for f in selection.candidates)
+    tests = (selection.test(selection.rule.lead, f) for f in selection.candidates)
     symbols = sorted({test.symbol for test in tests if test and test.symbol})
-    if selection.spec.decision.rank_by != "statistic" or len(symbols) < 2:
+    if selection.policy.rank_by != "statistic" or len(symbols) < 2:
         return None
     return (
         f"The ranking compares different statistics ({series(symbols)}), which are not on one "
@@ -132,27 +120,16 @@ def _mixed_statistics(selection: Selection) -> str | None:
     )
 
 
-def _separation(selection: Selection, target: str) -> str | None:
-    fitted = selection.fitted
-    if not fitted or not fitted.separated or len(fitted.summary.fitted) < 2:
-        return None
-    return (
-        f"Together, the features in the regression tell {target} on every row. Either they hold "
-        "a leak or the rows are too few for them, so the full model's coefficients and p-values "
-        "say little."
-    )
-
-
 def notices(
     selection: Selection, found: Policy, target: Target, hints: Sequence[Hint], rows: int
 ) -> list[str]:
     texts: list[str | None] = [*_dependence(hints, target.name)]
-    inferred = selection.spec.target.type == "infer" and target.type == "categorical"
+    inferred = selection.context.spec.target.type == "infer" and target.type == "categorical"
     if inferred and all(label.lstrip("-").isdigit() for label in target.classes):
         texts.append(
             f"{target.name} holds {len(target.classes)} whole numbers and is treated as unordered "
             "classes. If they are grades or counts, declare its type as ordinal or numeric."
         )
-    texts.append(_separation(selection, target.name))
+    texts += [text for t in selection.techniques.values() for text in t.notices(selection)]
     texts += [_nothing_found(selection, found, rows), _mixed_statistics(selection)]
     return [text for text in texts if text]

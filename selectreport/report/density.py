@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from selectreport.report import figures
-from selectreport.results import Law
+from selectreport.results import NullDistribution
 
 WIDTH, FLOOR, TOP, SIDE = 200, 46, 14, 6
 POINTS = 36
@@ -40,7 +40,7 @@ def log_density(name: str, df: Sequence[float], x: float) -> float:
     return scale + (a - 1) * math.log(x) - (a + b) * math.log1p(a * x / b)
 
 
-def density(law: Law) -> Density:
+def density(law: NullDistribution) -> Density:
     low, high = _window(law)
     two_sided = law.name in ("t", "normal")
     tails = ((low, -law.critical),) * two_sided + ((law.critical, high),)
@@ -86,8 +86,8 @@ def _areas(name: str, df: tuple[float, ...], spans: tuple[tuple[float, float], .
     return paths
 
 
-def _window(law: Law) -> tuple[float, float]:
-    """The bulk of the law and its rejection region, stretched to an observed value nearby."""
+def _window(law: NullDistribution) -> tuple[float, float]:
+    """The bulk of the curve and its rejection region, stretched to an observed value nearby."""
     if law.name in ("t", "normal"):
         high = max(3.6, 1.4 * law.critical)
         if abs(law.observed) < 1.8 * high:

@@ -2,12 +2,18 @@
 
 from typing import Any
 
-from selectreport.report import across, listings, together
-from selectreport.report.feature_section import has_evidence, section
-from selectreport.report.lookup import find_test, measured, shortened, shortlist, spec_yaml
+from selectreport.report import comparisons, listings
+from selectreport.report.feature_section import section
+from selectreport.report.lookup import (
+    detailed,
+    has_evidence,
+    shortened,
+    spec_yaml,
+)
 from selectreport.report.page_one import page_one
 from selectreport.report.summary import overview
-from selectreport.results import Feature, ResultsFile, TestResult
+from selectreport.report.techniques import PARTS
+from selectreport.results import Feature, ResultsFile, TestResult, technique_label
 
 LIMITS = {
     "decisions": (250, 3000),
@@ -28,10 +34,9 @@ def document(results: ResultsFile, *, pdf: bool) -> dict[str, Any]:
     brief = overview(results, limits["decisions"])
     tested = [feature for feature in results.features if has_evidence(feature)]
     untested = [feature for feature in results.features if not has_evidence(feature)]
-    details = results.report.details
-    detailed = shortlist(tested, len(tested) if details == "all" else details)
+    shown = detailed(results)
     listed = {line.feature.name for line in brief["lines"]}
-    check, most = results.model_check, limits["table"]
+    most = limits["table"]
     return brief | {
         "pdf": pdf,
         "limits": limits,
@@ -42,39 +47,28 @@ def document(results: ResultsFile, *, pdf: bool) -> dict[str, Any]:
         "kept_unlisted": [name for name in results.selected if name not in listed],
         "flags": listings.flag_table(brief["concerns"], limits["flags"]),
         "overrides": listings.override_table(brief["overridden"], limits["decisions"]),
-        "sections": [section(feature, results, complete=not pdf) for feature in detailed],
-        "detailed": {feature.rank for feature in detailed},
+        "sections": [section(feature, results, complete=not pdf) for feature in shown],
+        "detailed": {feature.rank for feature in shown},
         "tested": len(tested),
         "untested": listings.untested_table(untested, most),
         "examples": _examples(results),
         "matrix": listings.verdict_matrix(results, most),
-        "variances": listings.variance_table(results, limits["variances"]),
-        "variance_rule": _variance_rule(results),
-        "information": across.information_plot(results),
-        "joint": together.joint_table(results, most),
-        "steps": together.step_table(results, limits["flags"]),
-        "coefficients": together.coefficient_plots(results, limits["terms"]),
-        "twins": together.twin_table(results, limits["twins"]),
-        "heat": together.heat_map(results.redundancy) if results.redundancy else None,
-        "scores": together.score_plot(check) if check else None,
-        "reliance": together.reliance_plot(results, check) if check else None,
-        "values": across.value_plot(results),
-        "values_total": len(measured(results, "information_value")),
-        "evidence": across.evidence_plots(results, detailed)[: limits["small_plots"]],
-        "frequencies": across.frequency_plot(results),
-        "periods": across.period_plots(results, limits["small_plots"]),
-        "effective": across.effective_rows_plot(results),
-        "probes": listings.probe_table(results, most),
+        "by_p_value": [
+            code
+            for code in results.policy.techniques
+            if any(
+                code in f.verdicts and f.verdicts[code].log10_p is not None
+                for f in results.features
+            )
+        ],
+        "parts": [
+            (code, getattr(PARTS[code], "TITLE", technique_label(code)), found)
+            for code in (*results.policy.techniques, "probes")
+            if code in PARTS and (found := PARTS[code].part(results, limits))
+        ],
+        "effective": comparisons.effective_rows_plot(results),
         "spec_lines": spec_yaml(results).splitlines(),
     }
-
-
-def _variance_rule(results: ResultsFile) -> str:
-    """The rule is the same for every feature, so the first one's name is taken out of it."""
-    for feature in results.features:
-        if (test := find_test(feature, "variance")) and test.rule:
-            return test.rule.replace(f"Drop {feature.name} ", "Drop a feature ", 1)
-    return ""
 
 
 def _examples(results: ResultsFile) -> dict[str, tuple[Feature, TestResult]]:

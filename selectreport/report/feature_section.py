@@ -9,7 +9,7 @@ from selectreport.report.density import Density, density
 from selectreport.report.feature_plots import box_plot, target_plot
 from selectreport.report.lookup import association_tests, is_curved, only_alone
 from selectreport.report.plot import Plot
-from selectreport.report.table import FULL, HALF, Row, Table
+from selectreport.report.table import FULL, HALF, Row, TextTable
 from selectreport.results import Contingency, Feature, ResultsFile, TestResult
 
 WIDE = 46.0
@@ -23,30 +23,25 @@ class Account(NamedTuple):
 
     test: TestResult
     null: Density | None
-    method: str
     direction: str
-    working: list[Plot | Table]
+    working: list[Plot | TextTable]
 
 
-class Section(NamedTuple):
+class FeatureSection(NamedTuple):
     feature: Feature
     facts: list[str]
     caution: str
-    pictures: list[Plot | Table]
+    pictures: list[Plot | TextTable]
     """The target by bin, and the first test's working where that fits beside it."""
-    figures: Table
+    figures: TextTable
     """Of the association tests, and the techniques that decide."""
     accounts: list[Account]
     """The main test, the one that gave the p-value, and the techniques that decide."""
-    other_figures: Table
+    other_figures: TextTable
     other_accounts: list[Account]
 
 
-def has_evidence(feature: Feature) -> bool:
-    return bool(feature.chart or any(test.log10_p is not None for test in feature.tests))
-
-
-def section(feature: Feature, results: ResultsFile, *, complete: bool) -> Section:
+def section(feature: Feature, results: ResultsFile, *, complete: bool) -> FeatureSection:
     """The other tests are set out only in a `complete` section."""
     deciding = [test for test in feature.tests if test.test in results.policy.by]
     shown = association_tests(feature) + deciding or feature.tests[:1]
@@ -55,7 +50,7 @@ def section(feature: Feature, results: ResultsFile, *, complete: bool) -> Sectio
     brief = [test for test in shown if test not in full]
 
     accounts = [_account(test, results) for test in full]
-    pictures: list[Plot | Table] = []
+    pictures: list[Plot | TextTable] = []
     if chart := feature.chart:
         single = len(chart.series) == 1
         first = accounts[0].working if accounts else []
@@ -65,7 +60,7 @@ def section(feature: Feature, results: ResultsFile, *, complete: bool) -> Sectio
             pictures = _working(full[0], results, HALF)[:1]
         room = HALF if pictures else WIDE if single else FULL
         pictures.insert(0, target_plot(feature, chart, results, room))
-    return Section(
+    return FeatureSection(
         feature,
         _facts(feature, results),
         _caution(feature, results),
@@ -103,7 +98,7 @@ def _caution(feature: Feature, results: ResultsFile) -> str:
 
 
 def _method(test: TestResult) -> str:
-    """How the p-value was found, unless from the large-sample law."""
+    """How the p-value was found, unless from the large-sample distribution."""
     if test.log10_p is None or test.p_method in (None, "large_sample"):
         return ""
     if test.p_method != "permutation":
@@ -117,13 +112,11 @@ def _account(test: TestResult, results: ResultsFile) -> Account:
     rejected = test.p_value is not None and test.p_value <= results.policy.alpha
     clause = test.effect.direction if test.effect and rejected else None
     null = density(test.law) if test.law else None
-    return Account(
-        test, null, _method(test), f"In these rows, {clause}." if clause else "", working
-    )
+    return Account(test, null, f"In these rows, {clause}." if clause else "", working)
 
 
-def _working(test: TestResult, results: ResultsFile, room: float) -> list[Plot | Table]:
-    parts: list[Plot | Table] = []
+def _working(test: TestResult, results: ResultsFile, room: float) -> list[Plot | TextTable]:
+    parts: list[Plot | TextTable] = []
     if test.contingency:
         parts.append(_counts(test.contingency, results.target.name, room))
     elif test.comparison and test.comparison.groups:
@@ -131,7 +124,7 @@ def _working(test: TestResult, results: ResultsFile, room: float) -> list[Plot |
     return parts + _squares(test)
 
 
-def _counts(counts: Contingency, target: str, room: float) -> Table:
+def _counts(counts: Contingency, target: str, room: float) -> TextTable:
     rows = [
         Row(label, [f"{o:,} ({e:,.2f})" for o, e in zip(observed, expected, strict=True)])
         for label, observed, expected in zip(
@@ -141,10 +134,10 @@ def _counts(counts: Contingency, target: str, room: float) -> Table:
     beside = room == HALF
     heads = ["Count (expected)", *(figures.clip(name, 24) for name in counts.columns)]
     caption = f"Rows by {figures.clip(target)}; in brackets, those expected under H₀."
-    return Table("counts", heads, rows, caption, (), 20, HALF if beside else FULL, beside)
+    return TextTable("counts", heads, rows, caption, (), 20, HALF if beside else FULL, beside)
 
 
-def _squares(test: TestResult) -> list[Table]:
+def _squares(test: TestResult) -> list[TextTable]:
     if not (a := test.anova) or len(test.df) != 2:
         return []
     sums = [a.ss_between, a.ss_within, a.ss_total, a.ms_between, a.ms_within]
@@ -155,12 +148,12 @@ def _squares(test: TestResult) -> list[Table]:
         Row("Within groups", [within, figures.df(test.df[1:]), mean_within]),
         Row("Total", [total, figures.df([sum(test.df)]), ""]),
     ]
-    return [Table("anova", ["Source", "Sum of squares", "df", "Mean square"], rows, room=HALF)]
+    return [TextTable("anova", ["Source", "Sum of squares", "df", "Mean square"], rows, room=HALF)]
 
 
 def _figures(
     tests: Sequence[TestResult], brief: Sequence[TestResult], feature: Feature, results: ResultsFile
-) -> Table:
+) -> TextTable:
     """A row for each test. The `brief` ones have no statement, so their faults are told here."""
     marks = dict(zip(dict.fromkeys(filter(None, map(_method, tests))), FOOTNOTES, strict=False))
     weighted = sum(test.weight is not None for test in tests) > 1
@@ -188,12 +181,12 @@ def _figures(
         notes += [f"▲ Not met for {name}: {figures.conditions(unmet)}"] * bool(unmet)
         notes += [f"{name}: {test.note}"] * bool(test.note and test.log10_p is None)
     heads = ["Test", "Rows", "Statistic", "df", "Critical", "Design effect", "Raw p", "Weight"]
-    table = Table("tests", [*heads, "Effect (95% CI)"], rows, " ".join(notes))
+    table = TextTable("tests", [*heads, "Effect (95% CI)"], rows, " ".join(notes))
     return table.without_empty_columns()
 
 
 def _statistic(test: TestResult) -> str:
-    """The critical value is on the law's scale, so the statistic is given on that scale too."""
+    """The statistic, also on the scale of the critical value where that differs."""
     text = figures.statistic(test)
     if law := test.law:
         read = figures.unbroken(f"{law.symbol} = {figures.precise(law.observed)}")

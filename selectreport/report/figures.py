@@ -9,8 +9,17 @@ from typing import Any
 
 from selectreport import wording
 from selectreport.report.escaping import visible
-from selectreport.report.lookup import FLAGS, TECHNIQUES, reason
-from selectreport.results import Condition, Decision, Estimate, Feature, Probe, TestResult
+from selectreport.report.lookup import reason
+from selectreport.results import (
+    FLAGS,
+    Condition,
+    Decision,
+    Estimate,
+    Feature,
+    Probe,
+    TestResult,
+    technique_label,
+)
 
 ABSENT = "–"
 EM = 0.572
@@ -193,5 +202,5 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "series": wording.series,
     "reason": reason,
     "flag": FLAGS.__getitem__,
-    "technique": TECHNIQUES.__getitem__,
+    "technique": technique_label,
 }

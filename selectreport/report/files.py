@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 from typing import cast, get_args
 
 from selectreport.errors import SetupError, SpecError
-from selectreport.report.formats import Format, render
+from selectreport.report.formats import render
 from selectreport.report.pdf import PdfUnavailable
-from selectreport.results import ResultsFile
+from selectreport.results import Format, ResultsFile
 from selectreport.wording import series
 
 

@@ -3,7 +3,6 @@
 import csv
 import io
 from pathlib import Path
-from typing import Literal
 
 from selectreport.report.document import document
 from selectreport.report.escaping import spreadsheet_text
@@ -11,9 +10,7 @@ from selectreport.report.lookup import lead_test
 from selectreport.report.pdf import to_pdf
 from selectreport.report.summary import change_groups, overview
 from selectreport.report.templating import fill
-from selectreport.results import Changes, ResultsFile
-
-Format = Literal["html", "pdf", "json", "md", "csv"]
+from selectreport.results import Changes, Format, ResultsFile
 
 TABLE_COLUMNS = (
     "rank",

@@ -7,25 +7,7 @@ import yaml
 from selectreport.results import REASONS, Feature, ResultsFile, TestResult
 from selectreport.wording import count, p_text
 
-FLAGS = {
-    "leakage": "Possible leakage",
-    "redundant": "Redundant",
-    "disputed": "Disputed",
-    "useful_jointly": "Useful jointly",
-    "unstable": "Unstable",
-    "dependent_rows": "Dependent rows",
-}
-TECHNIQUES = {
-    "variance": "Variance",
-    "association": "Association",
-    "mutual_information": "Mutual information",
-    "regression": "Regression",
-    "redundancy": "Redundancy",
-    "information_value": "Information value",
-    "stability": "Stability",
-    "model_check": "Model check",
-}
-SHORTLISTED = "the top ranks, then flagged, overridden and kept ones first"
+MOST_IMPORTANT = "the top ranks, then flagged, overridden and kept ones first"
 
 
 def reason(code: str) -> str:
@@ -37,12 +19,12 @@ def find_test(feature: Feature, code: str | None) -> TestResult | None:
 
 
 def association_tests(feature: Feature) -> list[TestResult]:
-    return [test for test in feature.tests if test.test not in TECHNIQUES]
+    return [test for test in feature.tests if test.weight is not None]
 
 
 def lead_test(feature: Feature) -> TestResult | None:
     """The technique that gave the feature's p-value, else its main association test."""
-    if feature.found_by in TECHNIQUES:
+    if feature.found_by in feature.verdicts:
         return find_test(feature, feature.found_by)
     return next(iter(association_tests(feature)), None)
 
@@ -75,7 +57,7 @@ def only_alone(feature: Feature, alpha: float) -> str:
     return text
 
 
-def shortlist(features: Sequence[Feature], most: int) -> list[Feature]:
+def most_important(features: Sequence[Feature], most: int) -> list[Feature]:
     """Those that a reviewer needs most, in rank order.
 
     A quarter of the places go to the top ranks, so that many flags cannot crowd them out. A wide
@@ -94,7 +76,7 @@ def shortlist(features: Sequence[Feature], most: int) -> list[Feature]:
     return sorted([*features[:top], *rest[: most - top]], key=lambda feature: feature.rank)
 
 
-def shortened(shown: int, total: int, noun: str, which: str = SHORTLISTED) -> str:
+def shortened(shown: int, total: int, noun: str, which: str = MOST_IMPORTANT) -> str:
     """What a report says of a list that it cut, or nothing."""
     text = f"Shortened to {shown:,} of {count(total, noun)} ({which}). "
     return text + "The results file has them all." if shown < total else ""
@@ -104,3 +86,13 @@ def spec_yaml(results: ResultsFile) -> str:
     return yaml.safe_dump(
         results.spec, sort_keys=False, allow_unicode=True, default_flow_style=None, width=96
     )
+
+
+def has_evidence(feature: Feature) -> bool:
+    return bool(feature.chart or any(test.log10_p is not None for test in feature.tests))
+
+
+def detailed(results: ResultsFile) -> list[Feature]:
+    """The features that get a section of their own."""
+    tested, details = list(filter(has_evidence, results.features)), results.report.details
+    return most_important(tested, len(tested) if details == "all" else details)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from selectreport import wording
 from selectreport.report import figures
-from selectreport.report.across import strength_plot
+from selectreport.report.comparisons import strength_plot
 from selectreport.report.lookup import find_test, is_curved, only_alone
 from selectreport.report.plot import Plot
 from selectreport.report.summary import Concern
@@ -68,7 +68,7 @@ def _more_concerns(rest: list[Concern], results: ResultsFile) -> str:
 
 
 def _unmet(results: ResultsFile) -> tuple[str, str]:
-    """Features whose p-value was read from a law that their data may not follow."""
+    """Features whose p-value was read from a distribution that their data may not follow."""
     names = [
         figures.listable(feature.name)
         for feature in results.features

@@ -4,7 +4,6 @@ import contextlib
 import gc
 import io
 import logging
-import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -52,11 +51,7 @@ def to_pdf(page: str, results: ResultsFile, templates: Path | None) -> bytes:
 
 def _import_weasyprint() -> Any:
     try:
-        with (
-            contextlib.redirect_stdout(io.StringIO()),
-            warnings.catch_warnings(action="ignore"),
-            _library_search_skipped(),
-        ):
+        with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
             import weasyprint
     except (ImportError, OSError) as error:
         missing, command = "the Pango library", INSTALL.get(sys.platform, INSTALL["linux"])
@@ -67,28 +62,6 @@ def _import_weasyprint() -> Any:
             "Or leave the PDF out with --format html,json."
         ) from error
     return weasyprint
-
-
-@contextlib.contextmanager
-def _library_search_skipped() -> Iterator[None]:
-    """WeasyPrint tries each library's Windows and macOS names before its Linux one.
-
-    For each miss, `find_library` starts ldconfig, a compiler and a linker: 0.3 s in all. The name
-    that Linux uses is loaded without a search.
-    """
-    import ctypes.util
-
-    search = ctypes.util.find_library
-
-    def find_library(name: str) -> str | None:
-        return None if re.search("gobject|pango|harfbuzz|fontconfig", name) else search(name)
-
-    if sys.platform == "linux":
-        ctypes.util.find_library = find_library
-    try:
-        yield
-    finally:
-        ctypes.util.find_library = search
 
 
 def _local_fetcher(weasyprint: Any, folder: Path | None, refused: list[str]) -> Any:

@@ -13,12 +13,13 @@ from typing import Literal, NamedTuple
 from selectreport.report.axis import Axis, Tick
 from selectreport.report.figures import EM, clip, width
 from selectreport.report.table import FULL, GAP, Row
-from selectreport.results import Estimate
+from selectreport.results import Estimate, Feature
 
 Tone = Literal["solid", "hollow", "probe"]
 
 MOST_ROWS = 30
 """A plot cannot break across pages, so this is the most that one should hold."""
+MOST_BARS = 20
 NARROWEST_PANEL = 10
 """In em. Labels are cut shorter to leave this much."""
 
@@ -130,3 +131,15 @@ def point(value: float | None, low: float | None, high: float | None) -> Estimat
 
 def extent(estimates: Iterable[Estimate | None]) -> list[float]:
     return [end for e in estimates if e for end in (e.low, e.value, e.high)]
+
+
+def tone(feature: Feature) -> Tone:
+    return "solid" if feature.decision == "keep" else "hollow"
+
+
+def feature_row(feature: Feature, cells: Sequence[str], spoken: str = "") -> Row:
+    return Row(feature.name, cells, spoken, link=feature.rank)
+
+
+def cut_note(shown: int, total: int, which: str) -> str:
+    return f" The {shown:,} {which} of {total:,} are shown." if shown < total else ""

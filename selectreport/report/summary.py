@@ -6,8 +6,17 @@ from typing import Any, NamedTuple
 
 from selectreport import wording
 from selectreport.report import figures
-from selectreport.report.lookup import association_tests, find_test, lead_test, shortlist
-from selectreport.results import Change, Changes, Decision, Feature, Flag, ResultsFile
+from selectreport.report.lookup import association_tests, find_test, lead_test, most_important
+from selectreport.results import (
+    RANKINGS,
+    Change,
+    Changes,
+    Decision,
+    Feature,
+    Flag,
+    ResultsFile,
+    ranking,
+)
 
 BRIEF_ROWS = 60
 """Rows of the decision table in Markdown and in a notebook."""
@@ -23,15 +32,9 @@ CHANGES = {
     "tests": ("Tests", "Feature"),
     "evidence": ("Evidence", "Feature"),
 }
-RANKED_BY = {
-    "strength": "strength",
-    "p_value": "p-value",
-    "statistic": "test statistic",
-    "mutual_information": "mutual information",
-}
 
 
-class Outcome(NamedTuple):
+class OutcomeGroup(NamedTuple):
     """The features that share a decision and a reason."""
 
     decision: Decision
@@ -83,9 +86,9 @@ def overview(results: ResultsFile, most: int = BRIEF_ROWS) -> dict[str, Any]:
         "outcomes": _outcomes(results),
         "concerns": _concerns(results),
         "overridden": [feature for feature in results.features if feature.override],
-        "lines": [line(feature, rank_by) for feature in shortlist(results.features, most)],
-        "ranked_by": RANKED_BY.get(rank_by, rank_by),
-        "rank_heading": rank_heading(rank_by),
+        "lines": [line(feature, rank_by) for feature in most_important(results.features, most)],
+        "ranked_by": ranking(rank_by).words,
+        "rank_heading": ranking(rank_by).heading,
         "p_heading": p_heading(results),
         "changes": change_groups(results.changes) if results.changes else None,
     }
@@ -106,16 +109,10 @@ def p_heading(results: ResultsFile) -> str:
     return "p-value" if results.policy.correction == "none" else "Adjusted p"
 
 
-def rank_heading(rank_by: str) -> str | None:
-    """The heading of the extra column that a ranking by something else than strength needs."""
-    headings = {"statistic": "Statistic", "p_value": "Raw p", "mutual_information": "MI (nats)"}
-    return headings.get(rank_by)
-
-
 def line(feature: Feature, rank_by: str) -> Line:
     test = find_test(feature, feature.found_by) or lead_test(feature)
     value, text = feature.log10_p, figures.p(feature.log10_p)
-    if rank_by in ("statistic", "mutual_information"):
+    if rank_by == "statistic" or rank_by not in RANKINGS:
         source = find_test(feature, rank_by)
         if rank_by == "statistic":
             source = next(iter(association_tests(feature)), test)
@@ -156,11 +153,11 @@ def _setting(results: ResultsFile) -> str:
     return f"The target is {target.name} ({about}). The analysis uses {rows} of {source}."
 
 
-def _outcomes(results: ResultsFile) -> list[Outcome]:
+def _outcomes(results: ResultsFile) -> list[OutcomeGroup]:
     names: dict[tuple[Decision, str], list[str]] = {}
     for feature in results.features:
         names.setdefault((feature.decision, feature.reason), []).append(feature.name)
-    outcomes = [Outcome(*key, value) for key, value in names.items()]
+    outcomes = [OutcomeGroup(*key, value) for key, value in names.items()]
     return sorted(outcomes, key=lambda outcome: (outcome.decision != "keep", -len(outcome.names)))
 
 

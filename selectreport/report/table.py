@@ -13,6 +13,7 @@ from selectreport.report.figures import ABSENT, EM, clip, width
 
 FULL, HALF = 65.0, 31.0
 """The width of the page's text, and of one of two columns, in em of a table's type."""
+MARKS = {True: "✓", False: "✗", None: ABSENT}
 GAP = 1.2
 SHORT, LONGEST_WORD = 11.0, 14.0
 """Cells up to `SHORT` stay on one line if they can; words over `LONGEST_WORD` may be broken."""
@@ -32,7 +33,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     kind: str
     heads: Sequence[str]
     """Over the labels, then over each column of cells."""
@@ -46,7 +47,7 @@ class Table:
     fills: bool = True
     """Whether it is spread over all of its room."""
 
-    def without_empty_columns(self) -> "Table":
+    def without_empty_columns(self) -> "TextTable":
         used = [
             index
             for index in range(len(self.heads) - 1)

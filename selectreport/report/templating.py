@@ -3,28 +3,21 @@
 import base64
 import mimetypes
 import traceback
-import zlib
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import cache, partial
-from importlib.util import cache_from_source
 from pathlib import Path
-from pickle import UnpicklingError
 from typing import Any
 
-import jinja2
 from jinja2 import (
     BaseLoader,
     ChoiceLoader,
     Environment,
-    FileSystemBytecodeCache,
     FileSystemLoader,
     PackageLoader,
     StrictUndefined,
     TemplateNotFound,
     TemplateSyntaxError,
 )
-from jinja2.bccache import Bucket
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import BaseModel
 
@@ -58,25 +51,6 @@ class _FolderLoader(FileSystemLoader):
             raise TemplateSyntaxError("save it as UTF-8", line, template, str(path)) from None
 
 
-class _CompiledTemplates(FileSystemBytecodeCache):
-    """Kept beside this module's own bytecode, since compiling takes longer than rendering."""
-
-    def __init__(self) -> None:
-        source = Path(__file__)
-        # Jinja checks a template's text, but not its own version or the settings made here.
-        stamp = zlib.crc32(source.read_bytes() + jinja2.__version__.encode())
-        super().__init__(str(Path(cache_from_source(str(source))).parent), f"%s.{stamp:x}.jinja")
-
-    def load_bytecode(self, bucket: Bucket) -> None:
-        with suppress(OSError, EOFError, UnpicklingError):
-            super().load_bytecode(bucket)
-
-    def dump_bytecode(self, bucket: Bucket) -> None:
-        with suppress(OSError):
-            Path(self.directory).mkdir(exist_ok=True)
-            super().dump_bytecode(bucket)
-
-
 def is_inside(path: Path, folder: Path) -> bool:
     return path.resolve().is_relative_to(folder.resolve())
 
@@ -107,10 +81,8 @@ def _environment(markdown: bool, folder: Path | None) -> Environment:
     loaders: list[BaseLoader] = [PackageLoader("selectreport.templates", ".")]
     if folder:
         loaders.insert(0, _FolderLoader(folder, encoding="utf-8-sig"))
-    # Only a user's templates need the sandbox, and only the built-in ones are worth caching.
     environment = (_Sandbox if folder else Environment)(
         loader=ChoiceLoader(loaders),
-        bytecode_cache=None if folder else _CompiledTemplates(),
         autoescape=not markdown,
         finalize=_finalizer(markdown_text if markdown else visible),
         undefined=StrictUndefined,

@@ -1,22 +1,12 @@
 """The codes and the base of every record."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
 ColumnType = Literal["numeric", "binary", "categorical", "ordinal", "datetime"]
 Decision = Literal["keep", "drop"]
-Flag = Literal["leakage", "redundant", "disputed", "useful_jointly", "unstable", "dependent_rows"]
-Technique = Literal[
-    "variance",
-    "association",
-    "mutual_information",
-    "regression",
-    "redundancy",
-    "information_value",
-    "stability",
-    "model_check",
-]
+Format = Literal["html", "pdf", "json", "md", "csv"]
 PMethod = Literal["large_sample", "exact", "permutation", "approximate"]
 
 REASONS = {
@@ -41,6 +31,57 @@ REASONS = {
     "override": "Override",
 }
 """Each `reason` code, with its label in reports."""
+
+FLAGS = {
+    "leakage": "Possible leakage",
+    "redundant": "Redundant",
+    "disputed": "Disputed",
+    "useful_jointly": "Useful jointly",
+    "unstable": "Unstable",
+    "dependent_rows": "Dependent rows",
+}
+"""Each flag's code, with its label in reports."""
+if TYPE_CHECKING:
+    Flag = str
+else:
+    Flag = Literal[*FLAGS]
+
+
+class Ranking(NamedTuple):
+    words: str
+    heading: str | None
+    """Of the decision table's column, unless the table has that column anyway."""
+
+
+RANKINGS = {
+    "strength": Ranking("strength", None),
+    "p_value": Ranking("p-value", "Raw p"),
+    "statistic": Ranking("test statistic", "Statistic"),
+}
+"""The general values of `rank_by`. A technique that can rank adds its own id to them."""
+
+
+def technique_label(code: str) -> str:
+    return code.replace("_", " ").capitalize()
+
+
+def ranking(rank_by: str) -> Ranking:
+    label = technique_label(rank_by)
+    return RANKINGS.get(rank_by) or Ranking(label.lower(), label)
+
+
+IV_BANDS = {
+    0.0: "unpredictive",
+    0.02: "weak",
+    0.1: "medium",
+    0.3: "strong",
+    0.5: "suspiciously strong",
+}
+"""Where each band of information value starts: Siddiqi's (2006) rules of thumb."""
+
+
+def iv_band(value: float) -> str:
+    return IV_BANDS[max(start for start in IV_BANDS if start <= max(value, 0))]
 
 
 class Record(BaseModel):

@@ -22,7 +22,7 @@ class Condition(Record):
     met: bool
 
 
-class Law(Record):
+class NullDistribution(Record):
     """The distribution that a large-sample p-value was read from."""
 
     name: Literal["chi2", "f", "t", "normal"]
@@ -30,7 +30,7 @@ class Law(Record):
     df: list[float]
     symbol: str
     observed: float
-    """The statistic on this law's scale: t for a correlation, z for Mann-Whitney."""
+    """The statistic on this distribution's scale: t for a correlation, z for Mann-Whitney."""
     critical: float
     """Where the rejection region starts at `alpha`, before any correction."""
 
@@ -106,7 +106,7 @@ class TestResult(Record):
     conditions: list[Condition] = []
     critical_value: float | None = None
     """The same as `law.critical`."""
-    law: Law | None = None
+    law: NullDistribution | None = None
     effect: Effect | None = None
     weight: float | None = None
     """This test's share of the feature's p-value; only association tests have one."""

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from selectreport.results.base import ColumnType, Decision, Estimate, Flag, Record, Technique
+from selectreport.results.base import ColumnType, Decision, Estimate, Flag, Record
 from selectreport.results.evidence import TestResult
 
 
@@ -115,7 +115,7 @@ class Feature(Record):
     chart: Chart | None = None
     tests: list[TestResult] = []
     """The main test first, then `shape` and `missingness`, then the other techniques."""
-    verdicts: dict[Technique, Verdict] = {}
+    verdicts: dict[str, Verdict] = {}
     stability: Stability | None = None
 
 

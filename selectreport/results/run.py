@@ -4,18 +4,10 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from selectreport.results.base import (
-    ColumnType,
-    Flag,
-    Record,
-    Technique,
-)
-from selectreport.results.features import (
-    Feature,
-    Probe,
-)
-from selectreport.results.joint import (
-    Dependence,
+from selectreport.results.base import ColumnType, Flag, Record
+from selectreport.results.features import Feature, Probe
+from selectreport.results.multivariate import (
+    DependenceSummary,
     ModelCheck,
     Redundancy,
     Regression,
@@ -67,8 +59,8 @@ class Policy(Record):
     correction_name: str
     corrected: int
     """How many features the correction ran over."""
-    by: list[Technique]
-    techniques: list[Technique]
+    by: list[str]
+    techniques: list[str]
     """Every technique that ran."""
     min_strength: float | None
     top_k: int | None
@@ -81,7 +73,7 @@ class Policy(Record):
 
 
 class MethodNote(Record):
-    """A registry entry, for each test that this run used."""
+    """The description of a test that this run used."""
 
     test: str
     name: str
@@ -154,7 +146,7 @@ class ResultsFile(Record):
     regression: Regression | None = None
     redundancy: Redundancy | None = None
     model_check: ModelCheck | None = None
-    dependence: Dependence | None = None
+    dependence: DependenceSummary | None = None
     methods: list[MethodNote] = []
     changes: Changes | None = None
     report: Presentation

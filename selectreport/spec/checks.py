@@ -10,8 +10,9 @@ from pydantic import ValidationError
 
 from selectreport.spec import model
 from selectreport.spec.document import KeyPath, Problem
-from selectreport.spec.model import COMPANIONS, MAIN_TESTS
+from selectreport.spec.options import TECHNIQUES, able_to
 from selectreport.spec.text import nearest, quote, suggest
+from selectreport.stats.methods import COMPANIONS, MAIN_TESTS
 
 MAX_DECLARED_LEVELS = 10_000
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -147,9 +148,12 @@ def cross_problems(values: dict[str, Any]) -> Iterator[Problem]:
         yield ("target", "positive"), message
     tests = _mapping(model.entries(values.get("tests", model.DEFAULT_TESTS)))
     yield from _tests(tests, _mapping(values.get("decision")))
-    if kind and "information_value" in tests:
-        message = f"`information_value` needs a binary target, and this one is {kind}. Remove it."
-        yield ("tests", "information_value"), message
+    for name, options in TECHNIQUES.items():
+        if kind and name in tests and options.target not in (None, kind):
+            message = (
+                f"`{name}` needs a {options.target} target, and this one is {kind}. Remove it."
+            )
+            yield ("tests", name), message
     for name, feature in _mapping(values.get("features")).items():
         yield from _feature(name, _mapping(feature))
     if values.get("other_features") == "ignore" and not values.get("features"):
@@ -253,11 +257,11 @@ def _tests(tests: dict[str, Any], decision: dict[str, Any]) -> Iterator[Problem]
         runs.add("association")
     by = decision.get("by", [])
     for index, name in enumerate(by if isinstance(by, list) else [by]):
-        if name in get_args(model.Decider) and name not in runs:
+        if name in able_to("decide") and name not in runs:
             message = f"`decision.by` names `{name}`, which is not run. Add it to `tests`."
             yield ("decision", "by", index), message
-    tested = ("association", "regression", "mutual_information")
-    needs = {"mutual_information": tested[2:], "p_value": tested, "statistic": tested}
+    needs = {name: [name] for name in able_to("rank")}
+    needs |= dict.fromkeys(("p_value", "statistic"), able_to("test"))
     if (rank_by := str(decision.get("rank_by"))) in needs and not runs & set(needs[rank_by]):
         message = f"`rank_by: {rank_by}` needs `{needs[rank_by][0]}`. Add it to `tests`."
         yield ("decision", "rank_by"), message

@@ -4,24 +4,26 @@ import datetime as dt
 import os
 from collections.abc import Callable
 from functools import cached_property
-from typing import Annotated, Any, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, Field, model_validator
 
-from selectreport.results import Decision, Flag, Technique
+from selectreport.results import RANKINGS, Decision, Flag, Format
+from selectreport.spec.options import DEFAULT_TESTS, TECHNIQUES, Section, Share, Tests, able_to
+from selectreport.stats.corrections import CORRECTIONS
+from selectreport.stats.families import FAMILIES
 
-Format = Literal["html", "pdf", "json", "md", "csv"]
-Correction = Literal["bh", "by", "holm", "bonferroni", "none"]
-Decider = Literal[
-    "association",
-    "regression",
-    "redundancy",
-    "mutual_information",
-    "information_value",
-    "stability",
-]
+if TYPE_CHECKING:
+    Correction = str
+    Decider = str
+    RankBy = str
+    TargetType = str
+else:
+    Correction = Literal[*CORRECTIONS]
+    Decider = Literal[*able_to("decide")]
+    RankBy = Literal[*RANKINGS, *able_to("rank")]
+    TargetType = Literal[*FAMILIES, "infer"]
 FeatureType = Literal["numeric", "binary", "categorical", "ordinal", "datetime", "infer", "ignore"]
-Share = Annotated[float, Field(ge=0, le=1)]
 
 
 def _label(value: Any) -> Any:
@@ -64,16 +66,6 @@ Labels = Annotated[list[Label], OneOrMore]
 Off = BeforeValidator(_off)
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(
-        frozen=True,
-        extra="forbid",
-        allow_inf_nan=False,
-        use_attribute_docstrings=True,
-        hide_input_in_errors=True,
-    )
-
-
 class DatasetSpec(Section):
     path: Label | None = None
     """A file, a glob or a folder, relative to the YAML file that names it."""
@@ -104,7 +96,7 @@ class DatasetSpec(Section):
 class TargetSpec(Section):
     name: Label
     """The column to predict."""
-    type: Literal["numeric", "binary", "categorical", "ordinal", "infer"] = "infer"
+    type: TargetType = "infer"
     """The target's type."""
     positive: Label | None = None
     """A binary target's class of interest. Default: 1, true or yes, else the rarer class."""
@@ -127,147 +119,18 @@ class FeatureSpec(Section):
     """Why the outcome is overridden."""
 
 
-class NoOptions(Section):
-    pass
-
-
-class VarianceOptions(Section):
-    threshold: float | None = Field(default=None, ge=0)
-    """Drop a numeric or binary feature whose sample variance is at most this."""
-    max_share: Share | None = None
-    """Drop a feature whose most common value holds more than this share of its values."""
-
-
-class ChiSquareOptions(Section):
-    yates: bool = False
-    """Apply Yates' continuity correction to 2 × 2 tables."""
-
-
-class InformationOptions(Section):
-    method: Literal["binned", "knn"] = "binned"
-    """Count the table of bins, or use scikit-learn's nearest-neighbour estimate."""
-    neighbors: int = Field(default=3, ge=1, le=100)
-    """Neighbours for `knn`."""
-
-
-class RegressionOptions(Section):
-    missing: Literal["fill", "drop"] = "fill"
-    """`fill` keeps every row, with a term for each feature's gaps; `drop` uses complete rows."""
-    max_rows: int | None = Field(default=None, ge=10)
-    """Fit on a seeded sample of this size. Default: every row if it decides, else 20,000."""
-
-
-class RedundancyOptions(Section):
-    threshold: Share = 0.95
-    """The similarity from which two features are near-duplicates."""
-
-
-class ProbeOptions(Section):
-    count: int = Field(default=5, ge=0, le=1000)
-    """How many random columns to test."""
-
-
-class InformationValueOptions(Section):
-    threshold: float = Field(default=0.02, ge=0)
-    """The information value from which a feature passes."""
-
-
-class StabilityOptions(Section):
-    threshold: Share = 0.6
-    """The share of half-samples in which a feature must be selected."""
-
-
-class Tests(Section):
-    """The options of each listed test; None where a test is not listed."""
-
-    variance: VarianceOptions | None = None
-    """Find constant columns, and those under a threshold if one is set."""
-    association: NoOptions | None = None
-    """The planner's choice of main test, with `shape` and `missingness`."""
-    mutual_information: InformationOptions | None = None
-    """Mutual information with the target, against its chance level."""
-    regression: RegressionOptions | None = None
-    """Whether a feature adds anything, given the others."""
-    redundancy: RedundancyOptions | None = None
-    """Find features that nearly repeat a stronger one."""
-    probes: ProbeOptions | None = None
-    """Put random columns through the same tests, as a control."""
-    information_value: InformationValueOptions | None = None
-    """Weight of evidence and information value, for a binary target."""
-    stability: StabilityOptions | None = None
-    """How often a feature is selected in half-samples."""
-    model_check: NoOptions | None = None
-    """Compare held-out models with all features and with those selected."""
-    chi_square: ChiSquareOptions | None = None
-    """Pearson's chi-square test of independence."""
-    fisher_exact: NoOptions | None = None
-    """Fisher's exact test."""
-    trend: NoOptions | None = None
-    """The Cochran-Armitage test for trend."""
-    t_test: NoOptions | None = None
-    """Student's t-test."""
-    welch_t: NoOptions | None = None
-    """Welch's t-test."""
-    anova: NoOptions | None = None
-    """The one-way ANOVA F-test."""
-    welch_anova: NoOptions | None = None
-    """Welch's ANOVA."""
-    mann_whitney: NoOptions | None = None
-    """The Mann-Whitney U test."""
-    kruskal: NoOptions | None = None
-    """The Kruskal-Wallis test."""
-    pearson: NoOptions | None = None
-    """Pearson's correlation."""
-    spearman: NoOptions | None = None
-    """Spearman's rank correlation."""
-    kendall: NoOptions | None = None
-    """Kendall's tau-b."""
-    shape: NoOptions | None = None
-    """Compare the target across quantile bins of a feature."""
-    missingness: NoOptions | None = None
-    """Whether having no value is related to the target."""
-
-    @cached_property
-    def listed(self) -> tuple[str, ...]:
-        return tuple(name for name, options in self if isinstance(options, Section))
-
-    @cached_property
-    def named(self) -> tuple[str, ...]:
-        """The main tests listed in place of `association`."""
-        return tuple(name for name in self.listed if name in MAIN_TESTS)
-
-    @property
-    def associates(self) -> bool:
-        """Whether any test of association is listed."""
-        return bool(self.association or self.named or self.shape or self.missingness)
-
-
-COMPANIONS = ("shape", "missingness")
-MAIN_TESTS = tuple(
-    name for name in Tests.model_fields if name not in (*get_args(Technique), "probes", *COMPANIONS)
-)
-DEFAULT_TESTS = [
-    "variance",
-    "association",
-    "mutual_information",
-    "regression",
-    "redundancy",
-    "probes",
-]
-
-
 class DecisionSpec(Section):
     alpha: float = Field(default=0.05, gt=0, lt=1)
     """The significance level, applied to corrected p-values."""
     correction: Correction = "bh"
     """The correction for testing many features."""
     by: Annotated[list[Decider], OneOrMore] | None = None
-    """The tests to pass. Default: the first run of association, regression, mutual information."""
+    """The tests to pass. Default: one test, as described under Tests and decisions."""
     min_strength: Annotated[Share | None, Off] = None
     """Drop features weaker than this, on the 0 to 1 scale of `strength`."""
     top_k: Annotated[Annotated[int, Field(ge=1)] | None, Off] = None
     """Keep at most this many of the features that passed."""
-    rank_by: Literal["strength", "p_value", "statistic", "mutual_information"] = "strength"
+    rank_by: RankBy = "strength"
     """What orders the features."""
     fail_on: Annotated[list[Flag], OneOrMore] = ["leakage", "disputed", "dependent_rows"]
     """The unsettled flags on which `check` fails."""
@@ -327,16 +190,37 @@ class Spec(Section):
             for feature in (self.features or {}).values()
         )
 
-    @cached_property
-    def techniques(self) -> list[Technique]:
-        """The techniques that run, in the report's order."""
-        listed = {*self.tests.listed, *(["association"] if self.tests.associates else [])}
-        return [name for name in get_args(Technique) if name in listed]
+    @model_validator(mode="before")
+    @classmethod
+    def _with_decider(cls, values: Any) -> Any:
+        """Where no test gives a p-value, the first listed one that can decide does, if any."""
+        tests = entries(values.get("tests")) if isinstance(values, dict) else None
+        if not isinstance(tests, dict | Tests):
+            return values
+        tests, decision = (_given(part) for part in (tests, values.get("decision", {})))
+        tested = any(name in able_to("test") or name not in TECHNIQUES for name in tests)
+        if tested or [*tests] == ["variance"] or not isinstance(decision, dict) or "by" in decision:
+            return values
+        if first := [name for name in tests if name in able_to("decide")][:1]:
+            return values | {"decision": decision | {"by": first}}
+        return values | {"tests": tests | {"association": {}}}
 
     @cached_property
-    def deciders(self) -> list[Technique]:
+    def techniques(self) -> list[str]:
+        """The techniques that run, in the report's order."""
+        listed = {*self.tests.listed, *(["association"] if self.tests.associates else [])}
+        return [name for name in TECHNIQUES if name in listed]
+
+    @cached_property
+    def deciders(self) -> list[str]:
         """`decision.by`, or its default."""
         if self.decision.by is not None:
             return list(self.decision.by)
-        tested: list[Technique] = ["association", "regression", "mutual_information"]
-        return [name for name in tested if name in self.techniques][:1]
+        return [name for name in able_to("test") if name in self.techniques][:1]
+
+
+def _given(section: Any) -> Any:
+    """The keys of a section, or of a mapping, that have a value."""
+    if not isinstance(section, dict | Section):
+        return section
+    return {key: value for key, value in dict(section).items() if value is not None}

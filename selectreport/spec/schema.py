@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from selectreport.spec.model import DEFAULT_TESTS, MAIN_TESTS, Spec
+from selectreport.spec.model import DEFAULT_TESTS, Spec
+from selectreport.stats.methods import MAIN_TESTS
 
 Schema = dict[str, Any]
 LABEL: Schema = {"type": ["string", "number", "boolean"]}

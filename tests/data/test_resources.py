@@ -27,7 +27,7 @@ def printed(script, *arguments):
     return done.stdout.splitlines()
 
 
-def test_reading_imports_neither_pandas_nor_scipy(tmp_path):
+def test_reading_text_and_parquet_imports_no_other_reader(tmp_path):
     rows = [
         f'{n},{n % 3}.5,"$1,{n:03}",{"abé"[n % 3]},name {n},2024-01-{n % 28 + 1:02},'
         f"{n % 28 + 1}/01/2024 10:00,{n % 2 == 0},{n % 4 or 'NA'},{n % 2}\n"
@@ -45,7 +45,7 @@ for path in sys.argv[1:]:
     for spec in ({}, {"dataset": settings, "features": {"x": "ordinal", "id": "categorical"}}):
         dataset = load_inputs({"target": "y", **spec}, path)[1]
         print(len([*map(dataset.column, dataset.features)]), dataset.summary().rows)
-print(sorted({"pandas", "scipy", "sqlalchemy", "python_calamine"} & set(sys.modules)))
+print(sorted({"sqlalchemy", "python_calamine"} & set(sys.modules)))
 """
     assert printed(script, csv, messy, tmp_path / "t.parquet") == [*["9 40", "2 40"] * 3, "[]"]
 

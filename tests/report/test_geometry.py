@@ -11,8 +11,8 @@ from scipy import stats
 from selectreport.report import figures
 from selectreport.report.axis import Axis
 from selectreport.report.density import WIDTH, density, log_density
-from selectreport.report.table import FULL, Row, Table
-from selectreport.results import Estimate, Law
+from selectreport.report.table import FULL, Row, TextTable
+from selectreport.results import Estimate, NullDistribution
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 finite = st.floats(allow_nan=False, allow_infinity=False)
@@ -73,7 +73,9 @@ def test_densities_agree_with_scipy(name, df, x):
 def test_the_marker_is_in_the_rejection_region_exactly_when_h0_is_rejected(name, df, alpha, share):
     reference, count = LAWS[name]
     critical = reference.isf(alpha / (2 if name in ("t", "normal") else 1), *df[:count])
-    law = Law(name=name, df=df[:count], symbol="s", observed=share * critical, critical=critical)
+    law = NullDistribution(
+        name=name, df=df[:count], symbol="s", observed=share * critical, critical=critical
+    )
     picture = density(law)
     assert any(start <= picture.observed <= end for start, end in picture.regions) == (share > 1)
     assert 0 <= picture.observed <= WIDTH
@@ -119,7 +121,9 @@ def test_only_the_products_own_h0_gets_a_subscript():
 
 @pytest.mark.parametrize("columns", [2, 8, 20])
 def test_a_table_fits_the_page_without_breaking_a_figure(columns):
-    table = Table("counts", ["Level"] + ["A"] * columns, [Row("a", ["4,452 (3,303.38)"] * columns)])
+    table = TextTable(
+        "counts", ["Level"] + ["A"] * columns, [Row("a", ["4,452 (3,303.38)"] * columns)]
+    )
     assert sum(table.widths) * table.scale == pytest.approx(FULL, rel=0.02)
     assert min(table.widths[1:]) > figures.EM * figures.width("(3,303.38)")
 

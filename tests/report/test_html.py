@@ -78,7 +78,7 @@ def test_every_technique_has_its_section_and_picture(example_page):
         if any(element.find(f".//{SVG}svg") is not None for element in main[start:end])
     }
     assert drawn >= {
-        "information",
+        "mutual-information",
         "regression",
         "redundancy",
         "model-check",

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from selectreport import SpecError
 from selectreport.data import load_inputs
-from selectreport.methods import registry
 from selectreport.spec import Spec, load_spec, model
 
 LEAST = "dataset: loans.csv\ntarget: y\n"
@@ -31,21 +30,23 @@ def test_the_defaults(write):
     assert public["report"] == {"formats": ["html", "pdf", "json"], "details": 40, "paper": "A4"}
 
 
-def test_the_main_tests_are_those_of_the_registry():
-    assert set(model.MAIN_TESTS) == set(registry.MAIN_TESTS)
-
-
 @pytest.mark.parametrize(
     ("tests", "by"),
     [
         (["variance", "anova", "regression"], ["association"]),
         (["mutual_information", "regression"], ["regression"]),
         (["mutual_information"], ["mutual_information"]),
-        (["variance", "redundancy"], []),
+        (["variance", "redundancy"], ["redundancy"]),
+        (["stability", "information_value"], ["stability"]),
+        (["information_value", "stability"], ["information_value"]),
+        (["model_check"], ["association"]),
+        (["variance", "probes"], ["association"]),
+        (["variance"], []),
     ],
 )
 def test_what_decides_by_default(tests, by):
-    assert load_spec({"target": "y", "tests": tests}).spec.deciders == by
+    spec = load_spec({"target": "y", "tests": tests}).spec
+    assert spec.deciders == load_spec(spec).spec.deciders == by
 
 
 def test_names_and_levels_stay_as_typed(write):

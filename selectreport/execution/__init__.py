@@ -1,0 +1,1 @@
+"""Samples and folds, and mapping the work over cores or a cluster."""

@@ -1,0 +1,129 @@
+"""One spec on one set of rows: what every technique draws on."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from selectreport.data import Dataset
+from selectreport.errors import DataError
+from selectreport.execution.pool import Pool, Work
+from selectreport.execution.sampling import (
+    LARGEST_SAMPLE,
+    RARE_ROWS,
+    SAMPLE_ROWS,
+    half_samples,
+    periods_of,
+    shuffled_rows,
+)
+from selectreport.results import Decision
+from selectreport.spec import LoadedSpec, Spec
+from selectreport.stats.column import Column, Ints
+from selectreport.stats.dependence import Dependence
+from selectreport.stats.families import FAMILIES, Family
+from selectreport.stats.margin import LARGEST, usable
+from selectreport.stats.pair import Coded
+from selectreport.univariate.evidence import ColumnFault, Evidence, FeatureContext, Measure, Subject
+from selectreport.univariate.findings import TestSettings
+
+MOST_FAULTS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    loaded: LoadedSpec
+    dataset: Dataset
+    pool: Pool
+    _samples: dict[str, Column] = field(default_factory=dict, repr=False)
+
+    @property
+    def spec(self) -> Spec:
+        return self.loaded.spec
+
+    @property
+    def rows(self) -> int:
+        return len(self.dataset.target.values)
+
+    @property
+    def family(self) -> Family:
+        return FAMILIES[self.dataset.target.type]
+
+    @cached_property
+    def overrides(self) -> dict[str, Decision]:
+        return {name: f.decision for name, f in self.dataset.features.items() if f.decision}
+
+    @cached_property
+    def shuffled(self) -> Ints:
+        return shuffled_rows(self.dataset, self.spec.seed)
+
+    @cached_property
+    def shared(self) -> FeatureContext:
+        """The part that the work on each feature needs."""
+        spec, dataset = self.spec, self.dataset
+        if not usable(dataset.target.values).all():
+            raise DataError(
+                f"The target {dataset.target.name} has values beyond ±{LARGEST:g}, too large to "
+                "square. Rescale it, or list such values under `dataset.missing`."
+            )
+        yates = getattr(dict(spec.tests)["chi_square"], "yates", False)
+        dependence = Dependence.of(dataset.group, dataset.time)
+        settings = TestSettings(spec.decision.alpha, spec.seed, yates, dependence)
+        target = Coded.of(dataset.target)
+        mean_effect = dependence.of_mean(self.family.scores(target)) if dependence else 1.0
+        return FeatureContext(dataset, spec, target, settings, mean_effect)
+
+    def gather(
+        self,
+        work: Work[Evidence | ColumnFault],
+        measures: Mapping[str, Callable[[Subject], Measure | None]],
+        *,
+        subsets: bool = False,
+    ) -> list[Evidence]:
+        """Every feature's evidence, or one error with every column's fault."""
+        shared = replace(self.shared, measures=measures)
+        if subsets:
+            halves = half_samples(self.dataset, self.shuffled, self.spec.seed)
+            shared = replace(shared, halves=halves, periods=periods_of(self.dataset))
+        found = self.pool.map("Testing features", work, shared, list(self.dataset.features))
+        faults = [entry for entry in found if isinstance(entry, ColumnFault)]
+        if misfits := [fault for fault in faults if fault.in_spec]:
+            raise self.loaded.error(
+                (
+                    ("features", self.dataset.roles.keys.get(name, name), "test"),
+                    f"{name}: {message}",
+                )
+                for name, message, _ in misfits
+            )
+        if faults:
+            lines = [fault.message for fault in faults[:MOST_FAULTS]]
+            more = [f"{len(faults) - len(lines):,} more columns have faults."]
+            raise DataError("\n".join(lines + more * (len(faults) > len(lines))))
+        return [entry for entry in found if isinstance(entry, Evidence)]
+
+    @property
+    def sample_size(self) -> int:
+        """How many rows a model of the target is fitted on."""
+        target, size = self.shared.target.margin, SAMPLE_ROWS
+        if not target.quantity:
+            rare = max(target.n - int(target.counts.max()), 1)
+            size = min(max(size, RARE_ROWS * target.n // rare), LARGEST_SAMPLE)
+        return min(size, self.rows)
+
+    def sample(self, names: Sequence[str], size: int) -> list[Column]:
+        """The features on the first `size` of the shuffled rows. Small samples are cached."""
+        kept, rows = self._samples if size <= LARGEST_SAMPLE else {}, self.shuffled[:size]
+        lacking = [name for name in names if name not in kept or len(kept[name].values) < size]
+
+        def read(name: str) -> Column:
+            return self.dataset.column(name).take(rows)
+
+        columns = self.pool.here("Reading rows for the joint analyses", read, lacking, self.rows)
+        kept.update(zip(lacking, columns, strict=True))
+        return [replace(kept[name], values=kept[name].values[:size]) for name in names]
+
+    def sample_text(self, size: int) -> str:
+        return f"a seeded sample of {size:,} of the {self.rows:,} rows"
+
+    def on_rows(self, rows: Ints) -> "Context":
+        return Context(self.loaded, self.dataset.take(np.sort(rows)), self.pool)

@@ -1,1 +1,0 @@
-"""Techniques that look at several features at once."""

@@ -1,1 +1,0 @@
-"""Statistics on one feature and the target. Nothing here decides."""

@@ -1,0 +1,1 @@
+"""Statistics on several features at once. Nothing here decides."""

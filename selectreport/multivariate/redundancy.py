@@ -1,0 +1,201 @@
+"""Are two features the same thing?"""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from selectreport.results import Redundancy, Twin
+from selectreport.stats.column import Column, Floats, Ints
+from selectreport.stats.margin import Margin, encode, usable
+from selectreport.stats.overlap import Overlap
+from selectreport.stats.pair import Coding, Pair
+from selectreport.stats.permutation import seeded
+
+MAP_FEATURES = 30
+MAP_ROWS = 5_000
+SCREEN_WORK = 3e8
+"""Rows × categorical features × features that the screen for candidates may add up."""
+CANDIDATES, ROUGH_SHARE = 3, 0.7
+"""How many look-alikes are compared exactly, and the share of the threshold that they must reach
+where the screen is only rough."""
+COVERAGE = 0.8
+"""A feature stands in for another only if it has a value on this share of the other's rows."""
+MATCH_ROWS = 5
+"""With fewer rows outside a feature's most common value, a match may be luck."""
+
+
+class _Feature:
+    def __init__(self, column: Column) -> None:
+        self.name, self.present = column.name, usable(column.values)
+        self.complete = bool(self.present.all())
+        self.margin, codes, rows = encode(
+            column, None if self.complete else np.flatnonzero(self.present)
+        )
+        self.codes = np.full(len(column.values), -1, codes.dtype)
+        self.codes[slice(None) if rows is None else rows] = codes
+        self.scored = _scored(self.margin)
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        """Ranks, or for a category one random contrast of its levels; 0 where there is no value."""
+        counts = self.margin.counts
+        if self.scored:
+            scores = self.margin.as_ranks.scores
+            assert scores is not None
+        else:
+            scores = np.empty(len(counts))
+            scores[np.argsort(counts, kind="stable")] = seeded(0, self.name).normal(
+                size=len(counts)
+            )
+            scores -= scores @ counts / self.margin.n
+        scores = scores / (float(np.square(scores) @ counts) or 1) ** 0.5
+        return np.append(scores, 0).astype(np.float32)[self.codes]
+
+
+def _presence(column: Column) -> Column:
+    return Column(column.name, "binary", usable(column.values).astype(float), ("0", "1"))
+
+
+def _scored(margin: Margin) -> bool:
+    return margin.type != "categorical"
+
+
+class _Likeness(NamedTuple):
+    symmetric: float
+    directed: float
+    """How far the first feature stands in for the second."""
+
+
+def _likeness(first: _Feature, second: _Feature) -> _Likeness:
+    """On the rows where both have a value, less what chance would give."""
+    if first.complete and second.complete:
+        (x, x_codes), (y, y_codes) = (first.margin, first.codes), (second.margin, second.codes)
+    else:
+        both = first.present & second.present
+        (x, x_codes), (y, y_codes) = (f.margin.recount(f.codes[both]) for f in (first, second))
+    if min(len(x), len(y)) < 2:
+        return _Likeness(0.0, 0.0)
+    pair = Pair.of(x, y, Coding(None, x_codes, y_codes))
+    pair = pair.swapped if _scored(x) and not _scored(y) else pair
+    overlap = Overlap(pair, *(m.as_ranks if _scored(m) else m.as_groups for m in (pair.x, pair.y)))
+    chance = overlap.df / (pair.n - 1) if overlap.df > 1 else 0.0
+
+    def share(most: int) -> float:
+        return (
+            min(1.0, max(0.0, (overlap.trace - chance) / (most - chance))) ** 0.5
+            if most > chance + 1e-9
+            else 0.0
+        )
+
+    # A coarse category does not stand in for a finer one, although Cramér's V may be 1.
+    directed = (
+        share(1 if x.quantity or y.quantity or _scored(y) else len(y) - 1)
+        if x.type != "ordinal"
+        else share(1)
+    )
+    enough = pair.n >= COVERAGE * second.margin.n and pair.n - y.counts.max() >= MATCH_ROWS
+    return _Likeness(share(overlap.dimensions), directed if enough else 0.0)
+
+
+def _screen(features: Sequence[_Feature]) -> np.ndarray:
+    """A quick likeness of every pair: exact for complete ordered columns, rough for the rest."""
+    scores = np.array([feature.scores for feature in features])
+    likeness = np.abs(scores @ scores.T)
+    categories = [i for i, feature in enumerate(features) if not feature.scored]
+    if not categories:
+        return likeness
+    from scipy.sparse import csr_array
+
+    rows = max(500, int(SCREEN_WORK / (len(categories) * len(features))))
+    sample = np.ascontiguousarray(scores[:, :rows].T)
+    sample -= sample.mean(axis=0)
+    sample /= np.maximum(np.linalg.norm(sample, axis=0), 1e-20)
+    for i in categories:
+        _, codes, counts = np.unique(
+            features[i].codes[:rows], return_inverse=True, return_counts=True
+        )
+        layout = (np.argsort(codes, kind="stable"), np.append(0, np.cumsum(counts)))
+        weights = np.repeat(counts**-0.5, counts).astype(np.float32)
+        sums = csr_array((weights, *layout), shape=(len(counts), len(sample))) @ sample
+        chance = min((len(counts) - 1) / len(sample), 0.9)
+        found = np.sqrt(np.maximum(np.einsum("ij,ij->j", sums, sums) - chance, 0) / (1 - chance))
+        likeness[i] = likeness[:, i] = np.maximum(likeness[i], found)
+    return likeness
+
+
+def _twins(features: Sequence[_Feature], passing: Collection[str], threshold: float) -> list[Twin]:
+    """In order, each feature is held against the earlier ones that are not twins themselves."""
+    screen, twins = _screen(features), []
+    rough = np.array([not (feature.scored and feature.complete) for feature in features])
+    originals = np.zeros(len(features), bool)
+    for i in sorted(range(len(features)), key=lambda i: features[i].name not in passing):
+        floor = np.where(rough | rough[i], ROUGH_SHARE * threshold, threshold - 1e-4)
+        near = np.flatnonzero(originals & (screen[i] >= floor))
+        near = near[np.argsort(-screen[i, near].round(4), kind="stable")[:CANDIDATES]]
+        found = [
+            (round(_likeness(features[j], features[i]).directed, 12), -j) for j in near.tolist()
+        ]
+        similarity, j = max(found, default=(-1.0, 0))
+        if similarity >= threshold:
+            twins.append(
+                Twin(feature=features[i].name, of=features[-j].name, similarity=similarity)
+            )
+        else:
+            originals[i] = True
+    return twins
+
+
+def _clustered(matrix: Floats) -> Ints:
+    """The leaves of an average-linkage tree, so that similar features sit together."""
+    from scipy.cluster.hierarchy import leaves_list, linkage
+
+    distances = 1 - matrix[np.triu_indices(len(matrix), 1)].round(9)
+    return leaves_list(linkage(distances, "average"))
+
+
+def find_redundancy(
+    columns: Sequence[Column],
+    presence_only: Collection[str],
+    passing: Collection[str],
+    threshold: float,
+) -> Redundancy:
+    """`columns` come in rank order, their rows shuffled. `passing` ones have precedence."""
+    if len(columns) < 2:
+        return Redundancy(
+            threshold=threshold,
+            n=0,
+            twins=[],
+            names=[],
+            matrix=[],
+            notes=["There are no two features to compare."],
+        )
+    n, notes = len(columns[0].values), []
+    columns = [_presence(column) if column.name in presence_only else column for column in columns]
+    features = [feature for feature in map(_Feature, columns) if feature.margin.n]
+    twins = _twins(features, passing, threshold) if features else []
+    by_name = {column.name: column for column in columns}
+    names = list(dict.fromkeys([*(name for t in twins for name in (t.of, t.feature)), *by_name]))[
+        :MAP_FEATURES
+    ]
+    shown = [_Feature(by_name[name].take(np.arange(min(n, MAP_ROWS)))) for name in names]
+    matrix = np.eye(len(shown))
+    for i, j in zip(*np.triu_indices(len(shown), 1), strict=True):
+        matrix[i, j] = matrix[j, i] = _likeness(shown[i], shown[j]).symmetric
+    if len(columns) > len(names):
+        notes.append(
+            f"All {len(columns):,} features were compared; the map shows {len(names)}: "
+            "twins first, then by rank."
+        )
+    if n > MAP_ROWS:
+        notes.append(f"The map is drawn from a seeded sample of {MAP_ROWS:,} rows.")
+    order = _clustered(matrix)
+    return Redundancy(
+        threshold=threshold,
+        n=n,
+        twins=twins,
+        names=[names[i] for i in order],
+        matrix=matrix[np.ix_(order, order)].round(4).tolist(),
+        notes=notes,
+    )

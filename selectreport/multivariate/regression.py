@@ -1,0 +1,362 @@
+"""Does each feature add anything, given the others?"""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from selectreport.multivariate.coefficients import coefficient_table
+from selectreport.multivariate.design import LEVEL_ROWS, Block, Design, Layout, block_of
+from selectreport.multivariate.inflation import design_effects, variance_inflation
+from selectreport.multivariate.linear import LinearFit
+from selectreport.multivariate.logit import EVENTS_PER_TERM, LogitFit
+from selectreport.results import Regression, Step, TestResult
+from selectreport.stats.column import Column, Ints
+from selectreport.stats.corrections import adjust_named, significant
+from selectreport.stats.dependence import Dependence
+from selectreport.stats.families import FAMILIES
+from selectreport.stats.measurement import Statistic
+from selectreport.stats.methods import Description
+from selectreport.stats.pair import Coded
+from selectreport.stats.permutation import PValue
+from selectreport.stats.tails import p_from
+from selectreport.univariate.findings import large_sample_p, verdict_fields
+from selectreport.wording import count, p_text, series
+
+ABOUT = Description(
+    "regression",
+    "Regression",
+    "Fits all features together by least squares, logistic or multinomial regression, and "
+    "tests each feature's terms jointly. Numbers enter as straight lines, so a feature with a "
+    "curved effect can seem to add nothing.",
+    "Given the other features, every coefficient of {x} in the model of {y} is zero.",
+    "Given the other features, {x} still helps to explain {y}.",
+)
+
+
+class Limits(NamedTuple):
+    coefficients: int
+    levels: int
+    work: float
+    """Rows × coefficients² × refits, up to which every test is a likelihood ratio."""
+
+
+INFORMING, DECIDING = Limits(300, 30, 1e9), Limits(600, 200, 3e10)
+LARGE = 10_000
+FEW_TERMS = 20
+"""This many terms are always fitted. If the rows are too few for them, the report says so."""
+
+
+@dataclass(frozen=True)
+class Request:
+    target: Column
+    rows: Ints | None
+    """Which of the dataset's rows the columns hold."""
+    family: int
+    """How many features the correction runs over, fitted or not."""
+    alpha: float
+    correction: str
+    decides: bool
+    presence_only: Collection[str] = ()
+    overridden: Collection[str] = ()
+    dependence: Dependence | None = None
+
+
+class _Test(NamedTuple):
+    reading: Statistic
+    p: PValue
+    robust: float | None
+    """The log10 p-value with HC3 errors or, near separation, from the score test."""
+    counted: float
+    """The log10 p-value that decides."""
+    design_effect: float
+
+
+@dataclass
+class Fitted:
+    summary: Regression
+    tests: dict[str, TestResult] = field(default_factory=dict)
+    log10_p: dict[str, float] = field(default_factory=dict)
+    """When it decides: in the final model, or at the step where the feature left."""
+    cautious: dict[str, float] = field(default_factory=dict)
+    """In the full model, and only where its conditions allow a flag to rest on it."""
+    aliased: dict[str, list[str]] = field(default_factory=dict)
+    exact: list[str] = field(default_factory=list)
+    """The features that together give the target exactly."""
+    separated: bool = False
+    """Together the features tell every row's class."""
+    independent: dict[str, float] = field(default_factory=dict)
+    """In the full model, for the features whose p-value would be smaller on independent rows."""
+
+
+class _Model:
+    def __init__(self, request: Request) -> None:
+        self.request, self.target = request, Coded.of(request.target)
+        margin = self.target.margin
+        self.kind = FAMILIES[margin.type].model
+        self._last: tuple[Ints, LogitFit] | None = None
+        self.limits = DECIDING if request.decides else INFORMING
+        self.base = int(
+            margin.keys[0] == margin.positive if self.kind == "logistic" else margin.counts.argmax()
+        )
+        self.others = [] if margin.quantity else [k for k in range(len(margin)) if k != self.base]
+
+    @property
+    def outcome(self) -> str:
+        margin = self.target.margin
+        if self.kind == "ols" or len(margin) < 2:
+            return margin.name
+        if self.kind == "logistic":
+            return f"the log-odds of {margin.name} = {margin.label(self.others[0])}"
+        return f"the log-odds of each class of {margin.name} against {margin.label(self.base)}"
+
+    def room(self) -> int:
+        """The most terms that this many rows can support."""
+        margin = self.target.margin
+        bearable = (
+            margin.n // 2
+            if self.kind == "ols"
+            else (margin.n - margin.counts.max()) // EVENTS_PER_TERM
+        )
+        equations = max(len(self.others), 1)
+        allowed = max(
+            min(int(bearable), self.limits.coefficients) // equations,
+            min(FEW_TERMS, self.limits.coefficients // equations),
+        )
+        return min(allowed, margin.n - 2)
+
+    def no_room(self) -> str:
+        terms = count(self.room(), "term")
+        return f"The fit has room for {terms}, and stronger features came first."
+
+    def fit(self, design: Design, layout: Layout, features: int) -> LinearFit | LogitFit:
+        columns, margin = layout.columns, self.target.margin
+        terms = design.matrix if len(columns) == len(design.matrix) else design.matrix[columns]
+        if self.kind == "ols":
+            assert margin.as_values.scores is not None
+            return LinearFit(
+                terms,
+                design.gram[np.ix_(columns, columns)],
+                margin.as_values.scores[self.target.codes],
+            )
+        work = (
+            margin.n
+            * (len(design.matrix) * len(self.others)) ** 2
+            * features ** (1 + self.request.decides)
+        )
+        classes, near = np.argsort([self.base, *self.others])[self.target.codes], None
+        if self._last and np.isin(columns, self._last[0]).all():
+            near = self._last[1].start(np.searchsorted(self._last[0], columns))
+        self._last = columns, LogitFit(terms, classes, near, thorough=work <= self.limits.work)
+        return self._last[1]
+
+    def fewest_rows(self) -> int:
+        """The rows that a level needs for its own term: five, or in a large sample five events."""
+        margin = self.target.margin
+        if self.kind == "ols" or self.request.decides or margin.n < LARGE:
+            return LEVEL_ROWS
+        return int(LEVEL_ROWS * margin.n // (margin.n - margin.counts.max()))
+
+    def tests(self, fit: LinearFit | LogitFit, design: Design, layout: Layout) -> dict[str, _Test]:
+        inflations = self._design_effects(fit, design, layout)
+        tests = {}
+        for name, span in layout.spans.items():
+            (reading, second), inflation = fit.test(span), inflations.get(name, 1.0)
+            if reading.distribution == "t" and name in design.factors:
+                reading = Statistic("f", "F", reading.observed**2, [1, *reading.df])
+            p = large_sample_p(_shrunk(reading, inflation))
+            p = p if inflation == 1 else p._replace(method="approximate")
+            robust = second and large_sample_p(_shrunk(second, inflation)).log10
+            counts = isinstance(fit, LogitFit) or (self.request.decides and fit.unequal_variance)
+            counted = max(p.log10, robust) if counts and robust is not None else p.log10
+            tests[name] = _Test(reading, p, robust, counted, inflation)
+        return tests
+
+    def _design_effects(
+        self, fit: LinearFit | LogitFit, design: Design, layout: Layout
+    ) -> dict[str, float]:
+        dependence, margin = self.request.dependence, self.target.margin
+        if not dependence:
+            return {}
+        inverse = np.linalg.inv(design.gram[np.ix_(layout.columns, layout.columns)])
+        outcomes = [self.target.codes == k for k in self.others] or [
+            margin.values[self.target.codes]
+        ]
+        return design_effects(dependence, self.request.rows, fit, inverse, layout.spans, outcomes)
+
+
+def _shrunk(reading: Statistic, design_effect: float) -> Statistic:
+    divisor = design_effect ** (0.5 if reading.distribution == "t" else 1)
+    return reading._replace(observed=reading.observed / divisor)
+
+
+def _blocks(columns: Iterable[Column], model: _Model) -> tuple[list[Block], dict[str, str]]:
+    """The strongest features that fit. One more term is allowed, since one may prove aliased."""
+    blocks, left_out, room = [], {}, model.room()
+    for column in columns:
+        if room < 0:
+            left_out[column.name] = model.no_room()
+            continue
+        levels = min(model.limits.levels, max(room, model.room() // 2, 2))
+        fewest, presence_only = model.fewest_rows(), column.name in model.request.presence_only
+        block = block_of(column, levels, fewest, presence_only=presence_only)
+        if block is None:
+            left_out[column.name] = (
+                f"It has no two values or levels of {fewest:,} rows among the rows fitted."
+            )
+        elif len(block.labels) > room + (room == 0):
+            left_out[column.name] = model.no_room()
+        else:
+            blocks.append(block)
+            room -= len(block.labels)
+    return blocks, left_out
+
+
+def _stepwise(
+    model: _Model, design: Design, layout: Layout, tests: dict[str, _Test]
+) -> tuple[dict[str, float], list[Step]]:
+    """Removes the least significant feature and refits, until all that remain pass."""
+    request, names, steps = model.request, list(layout.spans), list[Step]()
+    log10_p: dict[str, float] = {}
+    while True:
+        log10_p |= {name: test.counted for name, test in tests.items()}
+        adjusted = adjust_named(log10_p, request.correction, request.family)
+        free = [name for name in reversed(names) if name not in request.overridden]
+        worst = max(free, key=lambda name: round(log10_p[name], 9), default=None)
+        if worst is None or significant(adjusted[worst], request.alpha):
+            return log10_p, steps
+        names.remove(worst)
+        steps.append(
+            Step(
+                feature=worst,
+                log10_p=log10_p[worst],
+                log10_p_adjusted=adjusted[worst],
+                remaining=len(names),
+            )
+        )
+        smaller = design.layout(names)
+        tests = model.tests(model.fit(design, smaller, len(layout.spans)), design, smaller)
+
+
+def _result(name: str, test: _Test, vif: float, model: _Model) -> TestResult:
+    entry, reading = ABOUT, _shrunk(test.reading, test.design_effect)
+    note = None
+    linear = model.kind == "ols"
+    if test.counted > test.p.log10:
+        cause = "Residual variance is unequal" if linear else "The classes are nearly separated"
+        other = "HC3" if linear else "score-test"
+        note = f"{cause}, so the larger {other} p counts: {p_text(test.counted)}."
+    return TestResult(
+        test=entry.id,
+        name=entry.name,
+        n=model.target.margin.n,
+        symbol=reading.symbol,
+        statistic=reading.observed,
+        df=list(reading.df),
+        vif=vif,
+        robust_p=None if test.robust is None or not linear else p_from(test.robust),
+        design_effect=test.design_effect if model.request.dependence else None,
+        note=note,
+        **entry.hypotheses(name, model.target.margin.name),
+        **verdict_fields(test.p, reading, model.request.alpha),
+    )
+
+
+def _exact_members(fit: LinearFit, layout: Layout) -> list[str]:
+    """The features without which the fit would be far from exact."""
+    floor = max(1e3 * (1 - fit.r_squared), 1e-14) * fit.n
+    lost = fit.coefficients[0] ** 2 / np.diag(fit.inverse)
+    return [name for name, span in layout.spans.items() if lost[span].max() > floor]
+
+
+def _notes(blocks: Sequence[Block], tests: dict[str, _Test], layout: Layout) -> list[str]:
+    notes = []
+    if pooled := [block.name for block in blocks if block.pooled]:
+        notes.append(f"Rare levels are pooled in {series(pooled)}.")
+    partial = [
+        b.name
+        for b in blocks
+        if (s := layout.spans.get(b.name)) and s.stop - s.start < len(b.labels)
+    ]
+    if partial:
+        notes.append(f"Terms that repeat a stronger feature's are left out of {series(partial)}.")
+    if any(test.reading.symbol.startswith("Wald") for test in tests.values()):
+        notes.append(
+            "The fit is large, so it uses Wald tests where they are safe "
+            "and likelihood ratios elsewhere."
+        )
+    if any(test.design_effect > 1 for test in tests.values()):
+        notes.append(
+            "Standard errors, statistics and p-values allow for the dependence between rows."
+        )
+    return notes
+
+
+def regress(columns: Sequence[Column], request: Request) -> Fitted:
+    """`columns` come strongest first."""
+    model = _Model(request)
+    margin = model.target.margin
+    if len(margin) < 2 or margin.n < 3:
+        why = "The rows that the fit could use are too few, or have one value of the target."
+        return Fitted(
+            Regression(
+                model=model.kind,
+                n=margin.n,
+                outcome=margin.name,
+                fitted=[],
+                not_fitted={c.name: why for c in columns},
+            )
+        )
+    blocks, left_out = _blocks(columns, model)
+    design = Design(blocks, margin.n)
+    layout = design.layout(block.name for block in blocks)
+    if len(layout.columns) > model.room() + 1:
+        left_out[blocks.pop().name] = model.no_room()
+        layout = design.layout(block.name for block in blocks)
+    for name, sources in layout.aliased.items():
+        left_out[name] = f"It is an exact linear combination of {series(sources)}."
+    fit = model.fit(design, layout, len(layout.spans))
+    tests = {} if fit.exact else model.tests(fit, design, layout)
+    log10_p, steps = {name: test.counted for name, test in tests.items()}, list[Step]()
+    if request.decides and tests:
+        log10_p, steps = _stepwise(model, design, layout, tests)
+    exact = _exact_members(fit, layout) if isinstance(fit, LinearFit) and fit.exact else []
+    notes, conditions = _notes(blocks, tests, layout), fit.conditions()
+    if exact:
+        notes.insert(
+            0, f"{margin.name} follows exactly from {series(exact)}, so there are no p-values."
+        )
+    outcomes = [margin.label(k) for k in model.others] if model.kind == "multinomial" else [None]
+    scale = (margin.as_values.mean, margin.as_values.sd) if model.kind == "ols" else (0.0, 1.0)
+    inflation = {name: test.design_effect for name, test in tests.items()}
+    summary = Regression(
+        model=model.kind,
+        n=margin.n,
+        outcome=model.outcome,
+        fitted=list(layout.spans),
+        not_fitted=left_out,
+        terms=coefficient_table(fit, design, layout, list(outcomes), scale, inflation),
+        r_squared=min(1.0, max(0.0, fit.r_squared)),
+        df_residual=fit.df,
+        exact_fit=fit.exact,
+        conditions=conditions,
+        steps=steps,
+        notes=notes,
+    )
+    vifs = variance_inflation(design, layout)
+    trusted = isinstance(fit, LinearFit) or conditions[0].met
+    return Fitted(
+        summary,
+        {name: _result(name, test, vifs[name], model) for name, test in tests.items()},
+        log10_p,
+        {
+            name: max(t.p.log10, t.p.log10 if t.robust is None else t.robust)
+            for name, t in tests.items()
+            if trusted
+        },
+        layout.aliased,
+        exact,
+        fit.separated,
+        {name: large_sample_p(t.reading).log10 for name, t in tests.items() if t.design_effect > 1},
+    )

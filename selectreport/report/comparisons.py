@@ -1,0 +1,78 @@
+"""The pictures that compare features: strengths and effective sample sizes."""
+
+from selectreport.report import figures
+from selectreport.report.axis import Axis
+from selectreport.report.plot import (
+    MOST_BARS,
+    Panel,
+    Plot,
+    cut_note,
+    extent,
+    feature_row,
+    point,
+    tone,
+)
+from selectreport.report.summary import line
+from selectreport.report.table import Row
+from selectreport.results import ResultsFile, ranking
+
+PAGE_ONE = 60.0
+"""The ranking's room, in the larger type of page one."""
+
+
+def strength_plot(results: ResultsFile, most: int) -> Plot | None:
+    """Page one's ranking, with the strongest probe as the noise line."""
+    scored = [feature for feature in results.features if feature.strength is not None]
+    if not scored:
+        return None
+    shown, rank_by = scored[:most], results.policy.rank_by
+    heading = ranking(rank_by).heading
+    points = [point(f.strength, f.strength_low, f.strength_high) for f in shown]
+    tones = [tone(feature) for feature in shown]
+    rows = []
+    for feature in shown:
+        entry = line(feature, rank_by)
+        decision = "▲ " * bool(feature.flags) + feature.decision.capitalize()
+        cells = [decision, *[entry.ranked_on] * bool(heading), figures.fixed(feature.strength)]
+        rows.append(feature_row(feature, cells, f"strength and 95% CI {entry.strength}"))
+
+    caption = "Filled dots are kept, hollow ones dropped; lines are 95% intervals."
+    if any(feature.flags for feature in shown):
+        caption += " ▲ marks a flag."
+    probes = [probe for probe in results.probes if probe.strength is not None]
+    noise = max(probes, key=lambda probe: probe.strength or 0, default=None)
+    if noise:
+        points.append(point(noise.strength, noise.strength_low, noise.strength_high))
+        tones.append("probe")
+        cells = ["", *[""] * bool(heading), figures.fixed(noise.strength)]
+        rows.append(Row("Strongest probe", cells, aside=True))
+        which = f"strongest of {len(probes):,} probes" if probes[1:] else "probe"
+        caption += f" The dashed noise line is the {which}: random data put through the same tests."
+    if results.policy.by and "association" not in results.policy.by:
+        caption += " Strength is of each feature alone, and is not what the tests decide on."
+    caption += cut_note(len(shown), len(scored), "highest ranked")
+
+    top = min(1, max(0.32, *extent(points)) + 0.02)
+    panel = Panel("", Axis(0, 1 if top > 0.9 else top), len(rows))
+    panel.rule(noise.strength if noise else None)
+    for row, (estimate, shade) in enumerate(zip(points, tones, strict=True)):
+        panel.dot(row, estimate, shade)
+    heads = ["Feature", "Decision", *filter(None, [heading]), "Strength"]
+    return Plot(heads, rows, [panel], caption, room=PAGE_ONE)
+
+
+def effective_rows_plot(results: ResultsFile) -> Plot | None:
+    found = [feature for feature in results.features if feature.effective_rows is not None]
+    if not (results.dependence and found):
+        return None
+    shown = sorted(found, key=lambda feature: feature.effective_rows or 0)[:MOST_BARS]
+    reach = max(results.data.rows_used, *(feature.effective_rows or 0 for feature in shown))
+    panel, rows = Panel("", Axis(0, reach), len(shown)), []
+    panel.rule(results.data.rows_used)
+    for row, feature in enumerate(shown):
+        panel.bar(row, feature.effective_rows or 0, tone(feature))
+        cells = [f"{feature.profile.present:,}", figures.whole(feature.effective_rows)]
+        rows.append(feature_row(feature, cells))
+    caption = "Effective sample size of each feature's test. Filled bars are kept; "
+    caption += "the dashed line is all rows used." + cut_note(len(shown), len(found), "smallest")
+    return Plot(["Feature", "Values", "Effective"], rows, [panel], caption)

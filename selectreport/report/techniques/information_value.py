@@ -1,0 +1,58 @@
+"""Information values, and weights of evidence."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from selectreport import wording
+from selectreport.report import figures
+from selectreport.report.axis import Axis
+from selectreport.report.lookup import detailed, measured
+from selectreport.report.plot import MOST_BARS, Panel, Plot, cut_note, feature_row, tone
+from selectreport.report.table import HALF, Row
+from selectreport.results import IV_BANDS, Feature, ResultsFile, iv_band
+
+IV_SCALE = 0.7
+figure = partial(figures.fixed, decimals=3)
+
+
+def part(results: ResultsFile, limits: Mapping[str, int]) -> dict[str, Any] | None:
+    """Information values against their bands."""
+    found = measured(results, "information_value")
+    if not found:
+        return None
+    shown = found[:MOST_BARS]
+    panel = Panel("", Axis(0, IV_SCALE), len(shown), ticks_at=list(IV_BANDS)[1:])
+    rows = []
+    for row, (feature, test, value) in enumerate(shown):
+        panel.bar(row, value, tone(feature), test.chance)
+        cells = [figures.fixed(value, 4), figures.fixed(test.chance, 4), iv_band(value)]
+        rows.append(feature_row(feature, cells))
+    bands_text = wording.series(
+        [f"{name} from {start:g}" for start, name in IV_BANDS.items() if start]
+    )
+    caption = f"The customary bands are {bands_text}. Filled bars are kept; "
+    caption += "the tick is the feature's chance level."
+    caption += cut_note(len(shown), len(found), "highest")
+    plot = Plot(["Feature", "IV", "Chance", "Band"], rows, [panel], caption)
+    weights = evidence_plots(results, detailed(results))[: limits["small_plots"]]
+    return {"plot": plot, "weights": weights, "total": len(found)}
+
+
+def evidence_plots(results: ResultsFile, features: Sequence[Feature]) -> list[Plot]:
+    """Weight of evidence by bin, for those of `features` that have it, by information value."""
+    plots, ranks = [], {feature.rank for feature in features}
+    for feature, _, _ in measured(results, "information_value"):
+        if feature.rank not in ranks or not feature.chart:
+            continue
+        bins = [bin for bin in feature.chart.bins if bin.woe is not None]
+        reach = max((abs(bin.woe or 0) for bin in bins), default=0) or 1
+        panel, rows = Panel("", Axis(-reach, reach), len(bins)), []
+        for row, bin in enumerate(bins):
+            panel.bar(row, bin.woe or 0, "solid" if bin.kind == "value" else "hollow")
+            negatives = None if bin.positives is None else bin.n - bin.positives
+            cells = [*map(figures.whole, (bin.positives, negatives)), figures.fixed(bin.woe, 3)]
+            rows.append(Row(bin.label, cells, aside=bin.kind != "value"))
+        if bins:
+            plots.append(Plot([feature.name, "Pos.", "Neg.", "WoE"], rows, [panel], room=HALF))
+    return plots

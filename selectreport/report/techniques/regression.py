@@ -1,0 +1,130 @@
+"""The regression's joint tests, steps and coefficients."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from selectreport.report import figures
+from selectreport.report.axis import Axis
+from selectreport.report.lookup import find_test, most_important, shortened
+from selectreport.report.plot import (
+    Panel,
+    Plot,
+    extent,
+)
+from selectreport.report.table import Row, TextTable
+from selectreport.results import (
+    ResultsFile,
+    Term,
+)
+
+TERMS_IN_A_PIECE = 15
+"""A piece cannot break across pages, so a taller one would leave a larger gap."""
+READINGS: dict[tuple[bool | None, bool | None], str] = {
+    (True, True): "Both ways",
+    (True, False): "Only alone",
+    (False, True): "Only given the others",
+    (False, False): "Neither way",
+}
+"""Where a feature is significant, by whether it passes alone and given the others."""
+
+
+def joint_table(results: ResultsFile, most: int) -> TextTable:
+    """Each feature's evidence on its own, beside its evidence given the others."""
+    tests = {f.rank: test for f in results.features if (test := find_test(f, "regression"))}
+    stepwise = bool(results.regression and results.regression.steps)
+    corrected = results.policy.correction != "none"
+    last = "Deciding p" if stepwise else "Adjusted p"
+    rows = []
+    for feature in most_important([f for f in results.features if f.rank in tests], most):
+        test = tests[feature.rank]
+        alone, given = feature.verdicts.get("association"), feature.verdicts.get("regression")
+        passed = alone.passed if alone else None, given.passed if given else None
+        reading = READINGS.get(passed) or {True: "Yes", False: "No", None: ""}[passed[1]]
+        if given and given.log10_p is None:
+            reading = given.text
+        cells = [
+            figures.p(alone.log10_p if alone else None),
+            figures.p(test.log10_p),
+            figures.p_value(test.robust_p),
+            figures.p(given.log10_p_adjusted if given and (corrected or stepwise) else None),
+            figures.statistic(test),
+            figures.unbroken(figures.df(test.df)),
+            figures.significant(test.vif, 3),
+            reading,
+        ]
+        marked = ["p alone", "p given the others", "Significant"] * (set(passed) == {True, False})
+        rows.append(Row(feature.name, cells, link=feature.rank, marked=marked))
+    heads = ["Feature", "p alone", "p given the others", "Robust p (HC3)", last, "Statistic", "df"]
+    notes = ["One joint test for each feature, over all of its terms."]
+    if stepwise:
+        notes.append("The deciding p is from the final model, or the step where the feature left,")
+        notes[-1] += " after correction." if corrected else " with no correction."
+    elif corrected:
+        notes.append("The adjusted p is that given the others.")
+    notes.append("VIF is variance inflation: 1 means no overlap with the other features.")
+    caption = " ".join([*notes, shortened(len(rows), len(tests), "feature")])
+    table = TextTable("joint", [*heads, "VIF", "Significant"], rows, caption, ["Significant"], 30)
+    return table.without_empty_columns()
+
+
+def step_table(results: ResultsFile, most: int) -> TextTable:
+    steps = results.regression.steps if results.regression else []
+    corrected, rows = results.policy.correction != "none", []
+    for number, step in enumerate(steps[:most], 1):
+        adjusted = figures.p(step.log10_p_adjusted if corrected else None)
+        cells = [str(number), figures.p(step.log10_p), adjusted, f"{step.remaining:,}"]
+        rows.append(Row(step.feature, cells))
+    heads = ["Removed", "Step", "Raw p", "Adjusted p", "Features left"]
+    caption = shortened(most, len(steps), "step", "the first")
+    return TextTable("steps", heads, rows, caption, fills=False).without_empty_columns()
+
+
+def coefficient_plots(results: ResultsFile, most: int) -> list[Plot]:
+    """The table of terms, in pieces that fit a page and share one scale."""
+    fit = results.regression
+    if not fit or not fit.terms:
+        return []
+    ranks: dict[str | None, int] = {feature.name: feature.rank for feature in results.features}
+    terms = sorted(fit.terms, key=lambda term: ranks.get(term.feature, 0))[:most]
+    sizes = [abs(term.standardized.value) for term in terms if term.standardized]
+    limit = 2 * max(sizes, default=0) or math.inf
+    ends = [min(max(end, -limit), limit) for end in extent(term.standardized for term in terms)]
+    axis = Axis.around([0, *ends])
+    symbol = "t" if fit.model == "ols" else "z"
+    plots, every = [], list(map(_term_row, terms))
+    for outcome in dict.fromkeys(term.outcome for term in terms):
+        group = [term for term in terms if term.outcome == outcome]
+        size = math.ceil(len(group) / math.ceil(len(group) / TERMS_IN_A_PIECE))
+        for start in range(0, len(group), size):
+            piece = group[start : start + size]
+            panel = Panel("Standardized", axis, len(piece))
+            panel.rule(0)
+            for row, term in enumerate(piece):
+                panel.dot(row, term.standardized)
+            title = "Term" if outcome is None else f"Class {outcome}"
+            heads = [title, "Coefficient", "Std. error", symbol, "p", "95% CI"]
+            plots.append(Plot(heads, list(map(_term_row, piece)), [panel], aligned_with=every))
+    return plots
+
+
+def _term_row(term: Term) -> Row:
+    cells = [
+        figures.significant(term.coefficient),
+        figures.significant(term.standard_error),
+        figures.fixed(term.statistic, 3),
+        figures.p(term.log10_p),
+        figures.span(term.low, term.high, lambda end: figures.significant(end, 3)),
+    ]
+    spoken = f"standardized {figures.estimate(term.standardized)}" if term.standardized else ""
+    return Row(term.label, cells, spoken, aside=term.feature is None)
+
+
+def part(results: ResultsFile, limits: Mapping[str, int]) -> dict[str, Any] | None:
+    if not results.regression:
+        return None
+    tables = {
+        "joint": joint_table(results, limits["table"]),
+        "steps": step_table(results, limits["flags"]),
+    }
+    return tables | {"coefficients": coefficient_plots(results, limits["terms"])}

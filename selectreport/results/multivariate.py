@@ -1,0 +1,105 @@
+"""What the analyses across features found."""
+
+from typing import Literal
+
+from selectreport.results.base import Estimate, Record
+from selectreport.results.evidence import Condition
+
+
+class Term(Record):
+    """One coefficient, per unit of the feature or against its most common level."""
+
+    feature: str | None
+    """None for the intercept."""
+    label: str
+    outcome: str | None = None
+    """Multinomial fits: the class that is compared with the reference class."""
+    coefficient: float | None
+    """None where separation leaves no finite estimate."""
+    standard_error: float | None = None
+    statistic: float | None = None
+    p_value: float | None = None
+    log10_p: float | None = None
+    low: float | None = None
+    high: float | None = None
+    standardized: Estimate | None = None
+    """Per standard deviation of the term (and of a numeric target), for plotting."""
+
+
+class Step(Record):
+    """One removal in a regression that decides."""
+
+    feature: str
+    log10_p: float
+    log10_p_adjusted: float
+    remaining: int
+
+
+class Regression(Record):
+    """The fit on all features. Each feature's joint test is among its own `tests`."""
+
+    model: Literal["ols", "logistic", "multinomial"]
+    n: int
+    outcome: str
+    """What is modelled, in words."""
+    fitted: list[str]
+    not_fitted: dict[str, str] = {}
+    """Feature name to the reason."""
+    terms: list[Term] = []
+    r_squared: float | None = None
+    """McFadden's for logistic and multinomial fits."""
+    df_residual: int | None = None
+    exact_fit: bool = False
+    conditions: list[Condition] = []
+    steps: list[Step] = []
+    notes: list[str] = []
+
+
+class Twin(Record):
+    feature: str
+    of: str
+    """The stronger feature that it nearly repeats."""
+    similarity: float
+
+
+class Redundancy(Record):
+    threshold: float
+    n: int
+    twins: list[Twin]
+    names: list[str]
+    """The heat map's features, in clustered order: twins first, then the strongest."""
+    matrix: list[list[float]]
+    notes: list[str] = []
+
+
+class Reliance(Record):
+    """How much held-out loss rises, as a share, when a dropped feature is shuffled."""
+
+    feature: str
+    increase: Estimate
+    relied_on: bool
+
+
+class ModelCheck(Record):
+    metric: str
+    """Higher is better."""
+    n: int
+    folds: int
+    scheme: str
+    all_features: Estimate | None = None
+    selected_features: Estimate | None = None
+    difference: Estimate | None = None
+    """Selected minus all."""
+    selected_per_fold: list[int] = []
+    reliance: list[Reliance] = []
+    conclusion: str
+    notes: list[str] = []
+
+
+class DependenceSummary(Record):
+    group: str | None
+    time: str | None
+    groups: int | None
+    periods: int | None
+    effective_rows: float
+    """The effective sample size for the mean of the target. Each feature has its own."""

@@ -1,0 +1,154 @@
+"""Autocorrelation over time and intraclass correlation within groups, and how much they add to the
+variance of a sum of products."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from selectreport.stats.column import Floats, Ints
+from selectreport.stats.tails import chi2_tail
+
+LONG_MEMORY = 1.5
+CONFIRMED = -2.0
+"""The log10 p at which changes from one time to the next confirm an association."""
+FEWEST_GROUPS = 8
+"""A cluster-robust variance from fewer groups is too noisy to use."""
+
+
+def _lagged(sums: Floats, lags: int) -> Floats:
+    """Sums of products over ordered pairs of units, at each lag from 0."""
+    if not lags:
+        return np.array([np.square(sums).sum()])
+    size = 1 << (len(sums) + lags).bit_length()
+    size = size // 4 * 3 if size // 4 * 3 > len(sums) + lags else size
+    products = np.fft.irfft(np.abs(np.fft.rfft(sums, size)) ** 2, size)[: lags + 1]
+    products[1:] *= 2
+    return products
+
+
+class Autocorrelation(NamedTuple):
+    """Series summed by unit (a group or a time), and their correlation at each lag."""
+
+    sums: Floats
+    rho: Floats
+    pairs: Floats
+
+    @classmethod
+    def of(cls, units: Ints, series: list[Floats], lags: int) -> "Autocorrelation":
+        sizes = np.bincount(units).astype(float)
+        if sizes.min() == sizes.max():
+            pairs = sizes[0] ** 2 * np.append(len(sizes), 2 * (len(sizes) - np.arange(1, lags + 1)))
+        else:
+            pairs = np.rint(_lagged(sizes, lags))
+        pairs[0] -= len(units)
+        sums = np.array([np.bincount(units, values) for values in series], float)
+        products = np.array([_lagged(row, lags) for row in sums])
+        products[:, 0] -= len(units)
+        return cls(sums, np.where(pairs > 0, products / np.maximum(pairs, 1), 0), pairs)
+
+
+def _excess(x: Autocorrelation, y: Autocorrelation, n: int, lags: int) -> float:
+    """The design effect less 1: that of the worst pair of series, unless noise explains it."""
+    rx, ry, share = x.rho[:, : lags + 1], y.rho[:, : lags + 1], x.pairs[: lags + 1] / n
+    each = np.einsum("ik,jk,k->ij", rx, ry, share)
+    noise = math.sqrt(
+        2 / n * float(((rx**2).max(axis=0) * share + (ry**2).max(axis=0) * share).sum())
+    )
+    return max(0.0, float(each.mean()), float(each.max()) - 2 * noise)
+
+
+def _changes_p(x: Autocorrelation, y: Autocorrelation, rows: Ints) -> float:
+    """The log10 p-value for the two columns' changes from each time to the next."""
+    dx, dy = (np.diff(lagged.sums[:, rows > 0] / rows[rows > 0]) for lagged in (x, y))
+    dx, dy = (changes - changes.mean(axis=1, keepdims=True) for changes in (dx, dy))
+    best = 0.0
+    for product in (a * b for a in dx for b in dy):
+        # A change shares a row with its neighbour, so neighbouring products covary.
+        variance = np.square(product).sum() + 2 * max(0.0, (product[1:] * product[:-1]).sum())
+        best = max(best, float(product.sum() ** 2 / variance) if variance else 0.0)
+    return chi2_tail(best, 1) + math.log10(len(dx) * len(dy))
+
+
+def over_time(
+    units: Ints, xs: list[Floats], ys: list[Floats], confirm: bool
+) -> tuple[float, float]:
+    """The design effect less 1, and the floor on log10 p.
+
+    √T lags are enough when the autocorrelation decays quickly. For random walks it does not, so
+    they get more lags, unless their changes from one time to the next are related too.
+    """
+    n, times = len(units), int(units.max()) + 1
+    short = math.isqrt(times - 1)
+    longest = max(short, min(times // 3, 64 * short))
+    x, y = (Autocorrelation.of(units, series, longest) for series in (xs, ys))
+    near = _excess(x, y, n, short)
+    far = max(near, *(_excess(x, y, n, min(longest, short << k)) for k in range(1, 7)))
+    if confirm and 1 + far > LONG_MEMORY * (1 + near):
+        changes = _changes_p(x, y, np.bincount(units))
+        if changes <= CONFIRMED:
+            return near, changes
+    return far, -math.inf
+
+
+def _evened(lagged: Autocorrelation, sizes: Floats, squares: Floats) -> Floats:
+    """The intraclass correlation, weighted so that a few large groups do not settle it."""
+    pairs, excess = sizes * (sizes - 1), lagged.sums**2 - squares
+    rho = np.full((len(excess), 1), 0.3)
+    for _ in range(3):
+        weight = 1 / (1 + np.maximum(sizes - 1, 0) * rho) ** 2
+        total = np.maximum((pairs * weight).sum(axis=1, keepdims=True), 1e-300)
+        rho = np.clip((excess * weight).sum(axis=1, keepdims=True) / total, 0, 1)
+    return rho
+
+
+def _along_groups(group: Ints, period: Ints, xs: list[Floats], ys: list[Floats]) -> float:
+    """From the lags within each group, with the groups laid end to end and gaps between them."""
+    times = int(period.max()) + 1
+    visits, place = np.unique(group.astype(np.int64) * times + period, return_inverse=True)
+    _, order, lengths = np.unique(visits // times, return_inverse=True, return_counts=True)
+    lags = min(int(lengths.max()) - 1, 3 * len(visits) // len(lengths))
+    units = (np.arange(len(visits)) + order * lags)[place]
+    x, y = (Autocorrelation.of(units, series, lags) for series in (xs, ys))
+    return _excess(x, y, len(group), lags)
+
+
+def _sandwich(group: Ints, xs: list[Floats], ys: list[Floats]) -> float:
+    """From the spread of each group's own sum of products, which sees any pattern within groups."""
+    ratios = []
+    for x, y in ((x, y) for x in xs[:3] for y in ys[:3]):
+        products = x * (y - (x * y).mean() * x)
+        total = float(np.square(products).sum())
+        # As in HC3: a group that weighs much has pulled the fit towards itself.
+        sums = np.bincount(group, products) / np.maximum(
+            1 - np.bincount(group, x * x) / len(x), 0.5
+        )
+        ratios.append(np.square(sums).sum() / total if total > 1e-12 else 1)
+    return max(float(ratios[0]), float(np.mean(ratios)))
+
+
+def within_groups(
+    group: Ints, period: Ints | None, xs: list[Floats], ys: list[Floats]
+) -> tuple[float, float]:
+    """The design effect less 1, and the degrees of freedom of that estimate."""
+    n, sizes = len(group), np.bincount(group).astype(float)
+    groups = n * n / float(np.square(sizes).sum())
+    if groups <= 1:
+        return n, math.inf
+    x, y = (Autocorrelation.of(group, series, 0) for series in (xs, ys))
+    even_x, even_y = (
+        lagged._replace(
+            rho=_evened(lagged, sizes, np.array([np.bincount(group, v * v) for v in series]))
+        )
+        for lagged, series in ((x, xs), (y, ys))
+    )
+    excess = max(_excess(a, b, n, 0) for a, b in ((x, y), (even_x, y), (x, even_y)))
+    if period is not None:
+        excess = max(excess, _along_groups(group, period, xs, ys))
+    # Centring takes one group's worth of variance out of the sums.
+    centring = groups / (groups - 1)
+    if np.count_nonzero(sizes) >= FEWEST_GROUPS:
+        robust = _sandwich(group, xs, ys) - 1
+        if robust > excess * centring:
+            return robust, max(groups, FEWEST_GROUPS) - 1
+    return excess * centring, math.inf

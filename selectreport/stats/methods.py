@@ -1,0 +1,275 @@
+"""The table of association tests, which the spec, the planner, the report and the docs read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from selectreport.results import Condition
+from selectreport.stats import conditions, contingency, correlation, means, ranks
+from selectreport.stats.margin import Margin, Side
+from selectreport.stats.measurement import Case, Measurement
+from selectreport.stats.overlap import Overlap
+from selectreport.stats.pair import Pair
+
+TWO = frozenset({"binary"})
+GROUPS = TWO | {"categorical", "ordinal"}
+NUMBERS = frozenset({"numeric", "datetime"})
+ORDERED = NUMBERS | {"ordinal"}
+
+View = Literal["groups", "values", "ranks"]
+
+
+@dataclass(frozen=True)
+class Description:
+    """In hypotheses, {x} and {y} stand for the two columns' names."""
+
+    id: str
+    name: str
+    description: str
+    h0: str | None = None
+    h1: str | None = None
+
+    @property
+    def in_text(self) -> str:
+        """The name as it reads inside a sentence."""
+        if "'s " in self.name:
+            return self.name
+        eponym = self.name.startswith(
+            ("Mann", "Kruskal", "Cochran", "Pearson", "Spearman", "Kendall")
+        )
+        return f"the {self.name if eponym else self.name[0].lower() + self.name[1:]}"
+
+    def hypotheses(self, x: str, y: str) -> dict[str, Any]:
+        return {
+            "h0": self.h0 and self.h0.format(x=x, y=y),
+            "h1": self.h1 and self.h1.format(x=x, y=y),
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(Description):
+    """A main test. It fits a column of a type in `x` with one in `y`, either way round."""
+
+    x: tuple[View, frozenset[str]]
+    y: tuple[View, frozenset[str]]
+    conditions: Callable[[Overlap], list[Condition]]
+    measure: Callable[[Case], Measurement]
+    permutable: bool
+    """Whether its statistic orders shufflings of the target as the overlap's trace does. Only then
+    may a permutation test of the trace stand in for its own p-value."""
+
+    def fits(self, feature: str, target: str) -> bool:
+        return self._takes(feature, target) or self._takes(target, feature)
+
+    def _takes(self, x: str, y: str) -> bool:
+        return x in self.x[1] and y in self.y[1]
+
+    def overlap(self, pair: Pair) -> Overlap:
+        """The pair as this test sees it. Nothing is computed until it is asked for."""
+        pair = pair if self._takes(pair.x.type, pair.y.type) else pair.swapped
+        return Overlap(pair, _side(pair.x, self.x[0]), _side(pair.y, self.y[0]))
+
+
+def _side(margin: Margin, view: View) -> Side:
+    if view == "groups":
+        return margin.as_groups
+    return margin.as_values if view == "values" else margin.as_ranks
+
+
+_INDEPENDENCE = (
+    "{x} and {y} are independent.",
+    "The distribution of {y} differs between the levels of {x}.",
+)
+_MEANS = (
+    "The mean of {y} is the same at every level of {x}.",
+    "The mean of {y} differs between levels of {x}.",
+)
+_RANKS = (
+    "{y} has the same distribution at every level of {x}.",
+    "{y} tends to be higher at some level of {x} than at another.",
+)
+_MONOTONE = (
+    "{y} tends neither to rise nor to fall as {x} rises.",
+    "{y} tends to rise, or to fall, as {x} rises.",
+)
+
+_METHODS = [
+    Method(
+        "chi_square",
+        "Chi-square test of independence",
+        "Compares the counts in a table with those that independence would give. There is no "
+        "continuity correction unless the spec asks for Yates'. The effect size is Cramér's V.",
+        *_INDEPENDENCE,
+        x=("groups", GROUPS),
+        y=("groups", GROUPS),
+        conditions=conditions.for_table,
+        measure=contingency.chi_square,
+        permutable=True,
+    ),
+    Method(
+        "fisher_exact",
+        "Fisher's exact test",
+        "Adds up the probabilities of all tables with the same totals that are no more likely "
+        "than the observed one; a large table is simulated. The effect size is the odds ratio, or "
+        "Cramér's V beyond 2 × 2.",
+        *_INDEPENDENCE,
+        x=("groups", GROUPS),
+        y=("groups", GROUPS),
+        conditions=conditions.for_exact,
+        measure=contingency.fisher_exact,
+        permutable=False,
+    ),
+    Method(
+        "welch_t",
+        "Welch's t-test",
+        "Compares two means without assuming equal variances. The effect size is Hedges' g, the "
+        "difference in pooled standard deviations.",
+        *_MEANS,
+        x=("groups", TWO),
+        y=("values", NUMBERS),
+        conditions=conditions.for_welch,
+        measure=means.welch_t,
+        permutable=False,
+    ),
+    Method(
+        "t_test",
+        "Student's t-test",
+        "Compares two means with a pooled variance. The effect size is Hedges' g, the "
+        "difference in pooled standard deviations.",
+        *_MEANS,
+        x=("groups", TWO),
+        y=("values", NUMBERS),
+        conditions=conditions.for_pooled_means,
+        measure=means.t_test,
+        permutable=True,
+    ),
+    Method(
+        "anova",
+        "One-way ANOVA F-test",
+        "Compares the variance between the group means with the variance within the groups. The "
+        "effect size is η², the share of the total sum of squares that lies between groups.",
+        *_MEANS,
+        x=("groups", GROUPS),
+        y=("values", NUMBERS),
+        conditions=conditions.for_pooled_means,
+        measure=means.anova,
+        permutable=True,
+    ),
+    Method(
+        "welch_anova",
+        "Welch's ANOVA",
+        "Compares several means without assuming equal variances. It is undefined where a group "
+        "does not vary. The effect size is η².",
+        *_MEANS,
+        x=("groups", GROUPS),
+        y=("values", NUMBERS),
+        conditions=conditions.for_welch,
+        measure=means.welch_anova,
+        permutable=False,
+    ),
+    Method(
+        "mann_whitney",
+        "Mann-Whitney U test",
+        "Compares the ranks of two groups, corrected for ties and not for continuity. The effect "
+        "size is the rank-biserial r: how much more often a row of one group exceeds one of "
+        "the other than the reverse.",
+        *_RANKS,
+        x=("groups", TWO),
+        y=("ranks", ORDERED),
+        conditions=conditions.for_ranks,
+        measure=ranks.mann_whitney,
+        permutable=True,
+    ),
+    Method(
+        "kruskal",
+        "Kruskal-Wallis test",
+        "Compares the mean ranks of several groups, corrected for ties. The effect size is ε², "
+        "the share of the ranks' variance that lies between groups.",
+        *_RANKS,
+        x=("groups", GROUPS),
+        y=("ranks", ORDERED),
+        conditions=conditions.for_ranks,
+        measure=ranks.kruskal,
+        permutable=True,
+    ),
+    Method(
+        "trend",
+        "Cochran-Armitage trend test",
+        "Asks whether a rate rises or falls along ordered levels. Levels that are numbers are "
+        "their own scores; others are evenly spaced. The effect size is the point-biserial r.",
+        "The split of {x} has no linear trend along {y}.",
+        "The split of {x} shifts steadily along {y}.",
+        x=("groups", TWO),
+        y=("values", ORDERED),
+        conditions=conditions.for_ranks,
+        measure=contingency.trend,
+        permutable=True,
+    ),
+    Method(
+        "pearson",
+        "Pearson correlation",
+        "Measures how closely two columns follow a straight line, and tests r with Student's t.",
+        "{x} and {y} have no linear correlation.",
+        "{x} and {y} are linearly correlated.",
+        x=("values", ORDERED | TWO),
+        y=("values", NUMBERS),
+        conditions=conditions.for_pearson,
+        measure=correlation.pearson,
+        permutable=True,
+    ),
+    Method(
+        "spearman",
+        "Spearman rank correlation",
+        "The correlation of the ranks, tested with Student's t. Outliers and a change of scale "
+        "do not move it.",
+        *_MONOTONE,
+        x=("ranks", ORDERED | TWO),
+        y=("ranks", ORDERED),
+        conditions=conditions.for_ranks,
+        measure=correlation.spearman,
+        permutable=True,
+    ),
+    Method(
+        "kendall",
+        "Kendall rank correlation",
+        "τ-b compares the pairs of rows that two columns order alike with those that they order "
+        "differently, corrected for ties.",
+        *_MONOTONE,
+        x=("ranks", ORDERED | TWO),
+        y=("ranks", ORDERED),
+        conditions=conditions.for_ranks,
+        measure=correlation.kendall,
+        permutable=False,
+    ),
+]
+MAIN_TESTS = {method.id: method for method in _METHODS}
+
+_COMPANIONS = [
+    Description(
+        "shape",
+        "Shape test",
+        "Compares the target across about five quantile bins of an ordered feature, with the test "
+        "that a categorical feature would get. It finds U shapes, thresholds and integer codes.",
+        "{y} is distributed alike in every bin of {x}.",
+        "{y} differs between bins of {x}, in any pattern.",
+    ),
+    Description(
+        "missingness",
+        "Missingness test",
+        "Compares the target between rows with and without a finite value, with the test that a "
+        "binary feature would get.",
+        "Whether {x} is missing is independent of {y}.",
+        "{y} differs between rows where {x} is missing and rows where it is present.",
+    ),
+    Description(
+        "amount",
+        "Amount test",
+        "Where a numeric target has one value on half of the rows or more, such as claims of "
+        "zero, the planner tests the feature again on the other rows alone.",
+        "Where {y} is not its usual value, it is independent of {x}.",
+        "Where {y} is not its usual value, it depends on {x}.",
+    ),
+]
+COMPANIONS = {entry.id: entry for entry in _COMPANIONS}
+IMPLIED = {"amount"}
+"""Companions that only `association` runs; a spec cannot list them."""

@@ -1,0 +1,151 @@
+"""A feature and the target, counted together once. Every test and chart starts here."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from selectreport.stats.bins import quantile_bins, tail_rows
+from selectreport.stats.caching import cached_property
+from selectreport.stats.column import Column, Ints
+from selectreport.stats.margin import Margin, blocks, encode, usable
+
+
+class CellCounts(NamedTuple):
+    """Pairs of codes, each with its number of rows; `weight` None means one row each."""
+
+    x: Ints
+    y: Ints
+    weight: Ints | None = None
+
+    def blocks(self) -> Iterator["CellCounts"]:
+        for part in blocks(len(self.x)):
+            yield CellCounts(
+                self.x[part], self.y[part], None if self.weight is None else self.weight[part]
+            )
+
+    def merged(self, columns: int) -> "CellCounts":
+        """The occupied cells of a table that is too sparse to lay out."""
+        flat, place = np.unique(self.x.astype(np.int64) * columns + self.y, return_inverse=True)
+        return CellCounts(flat // columns, flat % columns, np.bincount(place, self.weight))
+
+    def table(self, rows: int, columns: int) -> Ints:
+        parts = self.blocks() if rows * columns < 1 << 12 else [self]
+        total = np.zeros(rows * columns, np.int64)
+        for x, y, weight in parts:
+            flat = np.multiply(x, columns, dtype=np.intp)
+            flat += y
+            total += np.bincount(flat, weight, rows * columns).astype(np.int64, copy=False)
+        return total.reshape(rows, columns)
+
+
+class Coding(NamedTuple):
+    """The row-by-row codes behind a pair. `rows` indexes the dataset; None means all, in order."""
+
+    rows: Ints | None
+    x: Ints
+    y: Ints
+
+    def pick(self, per_row: np.ndarray) -> np.ndarray:
+        return per_row if self.rows is None else per_row[self.rows]
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """A complete column as a margin and a code for each row, in file order."""
+
+    margin: Margin
+    codes: Ints
+
+    @classmethod
+    def of(cls, column: Column) -> "Coded":
+        margin, codes, rows = encode(column)
+        if rows is not None:
+            in_file_order = np.empty_like(codes)
+            in_file_order[rows] = codes
+            codes = in_file_order
+        return cls(margin, codes)
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """`x` is the feature and `y` the target, on the rows where both have a value."""
+
+    x: Margin
+    y: Margin
+    coding: Callable[[], Coding]
+    source: Callable[[], CellCounts]
+
+    @classmethod
+    def of(cls, x: Margin, y: Margin, coding: Coding) -> "Pair":
+        return cls(x, y, lambda: coding, lambda: CellCounts(coding.x, coding.y))
+
+    @property
+    def n(self) -> int:
+        return self.x.n
+
+    @cached_property
+    def table(self) -> Ints:
+        return self.source().table(len(self.x), len(self.y))
+
+    @cached_property
+    def cells(self) -> CellCounts:
+        """The rows, merged into a table's occupied cells where that is much shorter."""
+        if 4 * len(self.x) * len(self.y) > self.n:
+            return self.source()
+        x, y = np.nonzero(self.table)
+        return CellCounts(x, y, self.table[x, y])
+
+    def regroup(self, x: Margin, place: Ints) -> "Pair":
+        """The same rows with the feature's values merged: value i becomes group `place[i]`."""
+        cells, coding = self.cells, self.coding
+
+        def recode() -> Coding:
+            rows = coding()
+            return rows._replace(x=place[rows.x])
+
+        return Pair(x, self.y, recode, lambda: cells._replace(x=place.take(cells.x)))
+
+    @cached_property
+    def swapped(self) -> "Pair":
+        cells, coding = self.cells, self.coding
+
+        def recode() -> Coding:
+            rows = coding()
+            return Coding(rows.rows, rows.y, rows.x)
+
+        return Pair(self.y, self.x, recode, lambda: CellCounts(cells.y, cells.x, cells.weight))
+
+    @cached_property
+    def binned(self) -> "Pair":
+        """The target against the quantile bins of an ordered feature."""
+        return self.regroup(*quantile_bins(self.x, tail_rows(self.y)))
+
+    def without_target(self, code: int) -> "Pair":
+        """The rows where the target has another value than this one."""
+        rows, x, y = self.coding()
+        kept = np.flatnonzero(y != code)
+        (x_margin, x), (y_margin, y) = self.x.recount(x[kept]), self.y.recount(y[kept])
+        return Pair.of(x_margin, y_margin, Coding(kept if rows is None else rows[kept], x, y))
+
+
+def pair_up(column: Column, target: Coded) -> tuple[Pair, Pair | None]:
+    """The feature's values against the target, and, if any is missing, its presence against it."""
+    present = usable(column.values)
+    complete = bool(present.all())
+    x, codes, rows = encode(column, None if complete else np.flatnonzero(present).astype(np.int32))
+    y, y_codes = target.margin, target.codes if rows is None else target.codes.take(rows)
+    if complete:
+        return Pair.of(x, y, Coding(rows, codes, y_codes)), None
+    y, y_codes = y.recount(y_codes)
+    absent = (~present).view(np.int8)
+    sides = Margin(
+        column.name,
+        "binary",
+        np.arange(2),
+        np.bincount(absent, minlength=2),
+        ("present", "missing"),
+    )
+    presence = Pair.of(sides, target.margin, Coding(None, absent, target.codes))
+    return Pair.of(x, y, Coding(rows, codes, y_codes)), presence

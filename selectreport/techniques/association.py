@@ -1,0 +1,94 @@
+"""Association: the main test and its companions, which `univariate` plans and runs."""
+
+from collections.abc import Iterator
+
+from selectreport.decision.explain import PRESENCE, allowed, figures, p_of
+from selectreport.decision.selection import Selection
+from selectreport.decision.technique import Sign, Technique, by_p_value
+from selectreport.stats.intervals import strength_label
+from selectreport.stats.methods import COMPANIONS, MAIN_TESTS, ORDERED, Description
+from selectreport.univariate.evidence import Evidence
+
+SIGNED = (
+    "hedges_g",
+    "rank_biserial",
+    "point_biserial_r",
+    "pearson_r",
+    "spearman_rho",
+    "kendall_tau",
+)
+TESTS = MAIN_TESTS | COMPANIONS
+
+
+def _found(feature: Evidence, target: str, p: str) -> str:
+    test = feature.association and feature.association.found_by
+    assert test
+    size = strength_label(feature.strength).capitalize()
+    if (
+        test.effect
+        and test.effect.name in SIGNED
+        and feature.type in ORDERED
+        and test.test in MAIN_TESTS
+    ):
+        size += " positive" if test.effect.value > 0 else " negative"
+    size += f" association with {target}"
+    where = {
+        "shape": " across its bins",
+        "missingness": " in whether it is missing",
+        "amount": " where that is not its usual value",
+    }
+    advice = f"; its values are not tested, so {PRESENCE}" if feature.screen else ""
+    finder = TESTS[test.test].in_text
+    return f"{size}{where.get(test.test, '')}, found by {finder} {figures(test, p)}{advice}."
+
+
+def _hinges_on_association(selection: Selection, name: str) -> bool:
+    """Whether another verdict from these tests could change the outcome."""
+    decision, reason, by = selection.outcomes[name]
+    presence_unlisted = reason in ("identifier", "constant", "untestable") and not by
+    return "association" in selection.rule.by and (
+        decision == "keep" or by == "association" or presence_unlisted
+    )
+
+
+class AssociationTests(Technique):
+    about = Description("association", "Association with the target", "")
+
+    def explain(self, selection: Selection, feature: Evidence) -> str | None:
+        said, target = selection.judgement("association", feature.name), selection.target
+        if not said or said.log10_p is None:
+            return None
+        p, alpha = p_of(selection, said), selection.policy.alpha
+        if said.passed:
+            return _found(feature, target, p)
+        subject = "an association between its gaps and" if feature.screen else "association with"
+        if 10**said.log10_p <= alpha:
+            return (
+                f"The evidence of {subject} {target} does not survive the correction for many "
+                f"features ({p}); {allowed(feature)}."
+            )
+        return (
+            f"No evidence of {subject} {target} at the {alpha:g} level ({p}); {allowed(feature)}."
+        )
+
+    def signs(self, selection: Selection) -> Iterator[Sign]:
+        """Where the spec chose the tests, and the planner's own would decide otherwise."""
+        own = {
+            f.name: found.log10_p for f in selection.features if (found := f.own or f.association)
+        }
+        planned = by_p_value(own, selection.policy)
+        for feature in selection.features:
+            test = feature.own and feature.own.found_by
+            if not test or not _hinges_on_association(selection, feature.name):
+                continue
+            asked, said = selection.judgement("association", feature.name), planned[feature.name]
+            if bool(said.passed) != bool(asked and asked.passed):
+                text = (
+                    f"The planner's own analysis would {'keep' if said.passed else 'drop'} it: "
+                    f"{TESTS[test.test].in_text} gives {p_of(selection, said)}, where the spec's "
+                    f"tests give {p_of(selection, asked)}."
+                )
+                yield Sign("disputed", feature.name, text)
+
+
+TECHNIQUE = AssociationTests

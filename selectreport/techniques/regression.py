@@ -1,0 +1,196 @@
+"""Regression as a technique: which rows and features it fits, and what follows from the fit."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from selectreport.decision.explain import ending, p_clause, p_of
+from selectreport.decision.flags import CHECK_TIMING
+from selectreport.decision.selection import Selection
+from selectreport.decision.technique import Judgement, Review, Sign, Technique, by_p_value
+from selectreport.execution.context import Context
+from selectreport.multivariate.regression import ABOUT, Fitted, Request, regress
+from selectreport.stats.column import Column
+from selectreport.stats.margin import usable
+from selectreport.univariate.evidence import Evidence, presence_only_names
+from selectreport.wording import count, series
+
+ALL_FEATURES, STRONGEST = 100, 50
+"""A regression that only informs takes all features up to the first number, else the second."""
+DECIDING_FEATURES = 1_000
+ON_ITS_OWN = ("not_significant", "too_weak", "ranked_out", "low_information")
+"""Reasons that judge a feature without the others."""
+
+
+def _without_leaks(
+    full: Fitted, columns: Sequence[Column], request: Request, leaks: Collection[str]
+) -> Fitted:
+    """No feature can add to one that gives the target away, so the others are fitted without it."""
+    aside = [column.name for column in columns if column.name in leaks]
+    if not 0 < len(aside) < len(columns):
+        return full
+    rest = regress([column for column in columns if column.name not in leaks], request)
+    why = "It gives the target away, which would hide what the others add."
+    tested = [name for name in aside if name in full.tests]
+    not_fitted = dict.fromkeys(aside, why)
+    not_fitted |= dict.fromkeys(tested, f"{why} Its own test is from a fit with all features.")
+    return replace(
+        rest,
+        summary=rest.summary.model_copy(
+            update={"not_fitted": not_fitted | rest.summary.not_fitted}
+        ),
+        tests=rest.tests | {name: full.tests[name] for name in tested},
+        log10_p=rest.log10_p | {name: full.log10_p[name] for name in tested},
+        exact=rest.exact or full.exact,
+    )
+
+
+def _fit(context: Context, candidates: Sequence[Evidence]) -> Fitted:
+    spec, options = context.spec, context.spec.tests.regression
+    assert options
+    decides = "regression" in spec.deciders
+    strongest = sorted(candidates, key=lambda f: (-round(f.strength, 12), f.name))
+    most = DECIDING_FEATURES if decides or len(strongest) <= ALL_FEATURES else STRONGEST
+    names, presence_only = [feature.name for feature in strongest], presence_only_names(candidates)
+    size = min(options.max_rows or (context.rows if decides else context.sample_size), context.rows)
+    rows, columns = context.shuffled[:size], context.sample(names[:most], size)
+    notes = []
+    if size < context.rows:
+        notes.append(f"The fit uses {context.sample_text(size)}.")
+    if options.missing == "drop":
+        masks = [usable(column.values) for column in columns if column.name not in presence_only]
+        complete = np.flatnonzero(np.logical_and.reduce([np.ones(size, bool), *masks]))
+        rows, columns = rows[complete], [column.take(complete) for column in columns]
+        if len(rows) < size:
+            notes.append(f"It leaves out {count(size - len(rows), 'row')} with a missing value.")
+    elif any(f.profile.present < context.rows for f in strongest[:most]):
+        notes.append(
+            "No row is lost to missing values: a number takes its median and a level counts as "
+            "its own, with a term for the gaps where there are five or more."
+        )
+    context.pool.announce("Fitting the regression")
+    request = Request(
+        target=context.dataset.target.take(rows),
+        rows=rows,
+        family=len(candidates),
+        alpha=spec.decision.alpha,
+        correction=spec.decision.correction,
+        decides=decides,
+        presence_only=presence_only,
+        overridden=context.overrides,
+        dependence=context.shared.settings.dependence,
+    )
+    fitted = regress(columns, request)
+    leaks = {feature.name for feature in candidates if feature.near_perfect}
+    if decides or fitted.summary.model == "ols":
+        leaks = {name for name in (*leaks, *fitted.exact) if context.overrides.get(name) == "drop"}
+    fitted = _without_leaks(fitted, columns, request, leaks)
+    beyond = dict.fromkeys(names[most:], f"The fit takes the {most:,} strongest features.")
+    fitted.summary.notes.extend(notes)
+    fitted.summary.not_fitted.update(beyond)
+    return fitted
+
+
+def _judge(selection: Selection, fitted: Fitted) -> dict[str, Judgement]:
+    summary = fitted.summary
+    found = by_p_value(fitted.log10_p, selection.policy, len(selection.candidates))
+    if fitted.separated and "regression" not in selection.rule.by:
+        # The fit already classifies every row, so adding nothing to it says nothing of a feature.
+        idle = [name for name, said in found.items() if not said.passed]
+        found |= dict.fromkeys(idle, Judgement(None, "Separated"))
+    found |= {s.feature: Judgement(False, "", s.log10_p, s.log10_p_adjusted) for s in summary.steps}
+    if summary.exact_fit:
+        found |= dict.fromkeys(
+            summary.fitted, Judgement(False, "Adds nothing", reason="adds_nothing")
+        )
+        found |= dict.fromkeys(fitted.exact, Judgement(True, "Exact fit", reason="exact_fit"))
+    found = dict.fromkeys(summary.not_fitted, Judgement(None, "Not fitted")) | found
+    return found | dict.fromkeys(fitted.aliased, Judgement(False, "Aliased", reason="redundant"))
+
+
+def _fitted(selection: Selection) -> Fitted | None:
+    return selection.reviews["regression"].detail
+
+
+class RegressionTests(Technique):
+    about = ABOUT
+    joint = True
+
+    def review(self, selection: Selection) -> Review:
+        if not selection.candidates:
+            return Review()
+        fitted = _fit(selection.context, selection.candidates)
+        return Review(_judge(selection, fitted), fitted.tests, fitted, len(selection.candidates))
+
+    def if_independent(self, selection: Selection) -> Mapping[str, float]:
+        return fitted.independent if (fitted := _fitted(selection)) else {}
+
+    def rule(self, limit: str) -> str:
+        return (
+            f"A feature's p-value in the regression must be {limit}; the least significant leaves "
+            "and the model is refitted, until all pass."
+        )
+
+    def explain(self, selection: Selection, feature: Evidence) -> str:
+        fitted, name, target = _fitted(selection), feature.name, selection.target
+        assert fitted
+        p, steps = (
+            p_clause(selection, "regression", name),
+            [s.feature for s in fitted.summary.steps],
+        )
+        why = fitted.summary.not_fitted.get(name, "")
+        match selection.outcomes[name].reason:
+            case "exact_fit":
+                return f"{target} follows exactly from {series(fitted.exact)}."
+            case "adds_nothing":
+                return f"{target} follows exactly from other features, so it has nothing to add."
+            case "redundant":
+                return why
+            case "untestable":
+                return f"The regression decides, and could not test it: {why[0].lower()}{why[1:]}"
+            case "significant":
+                final = " in the final model" if steps else ""
+                helps = f"It helps to explain {target}, given the other features ({p}{final})"
+                return helps + ending(feature)
+        when = f" when it left at step {steps.index(name) + 1}" if name in steps else ""
+        return f"No evidence that it adds to the other features in explaining {target} ({p}{when})."
+
+    def signs(self, selection: Selection) -> Iterator[Sign]:
+        if not (fitted := _fitted(selection)):
+            return
+        target, outcomes = selection.target, selection.outcomes
+        for name in fitted.exact:
+            sign = f"{target} follows exactly from {series(fitted.exact)}"
+            yield Sign("leakage", name, f"{sign}. {CHECK_TIMING.format(target)}")
+        for name in fitted.aliased:
+            if outcomes[name].reason != "redundant":
+                yield Sign("redundant", name, fitted.summary.not_fitted[name])
+        dropped = [
+            n for n, o in outcomes.items() if o.reason in ON_ITS_OWN and o.by != "regression"
+        ]
+        # Correcting among the dropped features alone keeps the kept ones from easing the bar.
+        joint = {name: fitted.cautious[name] for name in dropped if name in fitted.cautious}
+        for name, among_dropped in by_p_value(joint, selection.policy, len(dropped)).items():
+            if (
+                among_dropped.passed
+                and (said := selection.judgement("regression", name))
+                and said.passed
+            ):
+                text = f"given the other features it helps the regression ({p_of(selection, said)})"
+                yield Sign("useful_jointly", name, text)
+
+    def notices(self, selection: Selection) -> Iterator[str]:
+        if (fitted := _fitted(selection)) and fitted.separated and fitted.summary.fitted[1:]:
+            yield (
+                f"Together, the features in the regression tell {selection.target} on every row. "
+                "Either they hold a leak or the rows are too few for them, so the full model's "
+                "coefficients and p-values say little."
+            )
+
+    def run_fields(self, selection: Selection) -> dict[str, Any]:
+        return {"regression": fitted.summary} if (fitted := _fitted(selection)) else {}
+
+
+TECHNIQUE = RegressionTests

@@ -1,0 +1,1 @@
+"""The planner, and the evidence on one feature. Nothing here decides."""

@@ -1,0 +1,136 @@
+"""Runs one chosen test and writes down its evidence."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+from selectreport.results import Condition, NullDistribution, TestResult
+from selectreport.stats import tails
+from selectreport.stats.corrections import significant
+from selectreport.stats.dependence import Dependence, Inflation
+from selectreport.stats.intervals import Explained
+from selectreport.stats.measurement import Case, Statistic
+from selectreport.stats.methods import Description, Method
+from selectreport.stats.overlap import Overlap
+from selectreport.stats.permutation import PValue, permutation_p, seeded
+from selectreport.univariate.summaries import comparison, contingency
+from selectreport.wording import number, p_text
+
+
+@dataclass(frozen=True)
+class TestSettings:
+    alpha: float
+    seed: int
+    yates: bool = False
+    dependence: Dependence | None = None
+
+    def inflation(self, overlap: Overlap) -> Inflation:
+        return self.dependence.of_overlap(overlap) if self.dependence else Inflation()
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """A planned test. `role` is the method itself, or the companion that it serves."""
+
+    role: Description
+    method: Method
+    overlap: Overlap
+    conditions: list[Condition]
+    why: str
+    textbook: bool = False
+    """The user asked for this test, so its large-sample p-value stands whatever the conditions."""
+
+    @property
+    def sound(self) -> bool:
+        return all(condition.met for condition in self.conditions)
+
+
+class Finding(NamedTuple):
+    result: TestResult
+    overlap: Overlap
+    explained: Explained
+    independent: float | None
+    """The log10 p-value if rows were independent."""
+    inflation: Inflation
+
+
+def verdict_fields(p: PValue, reading: Statistic | None, alpha: float) -> dict[str, Any]:
+    """The p-value, the rule and the conclusion of one test, before any correction."""
+    law, rule = None, f"Reject H0 if p ≤ {number(alpha)} for this test alone."
+    if reading and p.method == "large_sample":
+        limit = tails.critical(reading.distribution, alpha, reading.df)
+        law = NullDistribution(
+            name=reading.distribution,
+            df=list(reading.df),
+            symbol=reading.symbol,
+            observed=reading.observed,
+            critical=limit,
+        )
+        size = f"|{reading.symbol}|" if reading.distribution in ("t", "normal") else reading.symbol
+        rule = f"Reject H0 if {size} ≥ {limit:.3f} (p ≤ {number(alpha)}) for this test alone."
+    outcome = "rejected" if significant(p.log10, alpha) else "not rejected"
+    return {
+        "p_value": tails.p_from(p.log10),
+        "log10_p": p.log10,
+        "p_method": p.method,
+        "permutations": p.permutations,
+        "law": law,
+        "critical_value": law and law.critical,
+        "rule": rule,
+        "conclusion": f"H0 is {outcome} at the {number(alpha)} level (p = {p_text(p.log10)}).",
+    }
+
+
+def large_sample_p(reading: Statistic) -> PValue:
+    return PValue(
+        min(0.0, tails.tail(reading.distribution, reading.observed, reading.df)), "large_sample"
+    )
+
+
+def run(
+    choice: Choice, feature: str, target: str, settings: TestSettings, weight: float
+) -> Finding:
+    overlap, role, main = choice.overlap, choice.role, choice.role is choice.method
+    inflation = settings.inflation(overlap)
+    explained = Explained.of(overlap, inflation.factor)
+    rng = partial(seeded, settings.seed, feature, role.id)
+    found = choice.method.measure(
+        Case(overlap, explained, inflation.factor, settings.yates and choice.textbook, rng)
+    )
+    notes, independent = [found.note], None
+    verdict: dict[str, Any] = {"conclusion": "There is no p-value."}
+    p, permutable = found.p_value, choice.method.permutable and not found.undefined
+    if found.reading and (choice.textbook or choice.sound or not (p or permutable)):
+        p = large_sample_p(found.reading)
+    elif permutable and not p:
+        p = permutation_p(overlap, rng)
+    if p:
+        independent = p.log10
+        verdict = verdict_fields(inflation.apply(p, overlap), found.reading, settings.alpha)
+        if inflation.factor > 1:
+            notes.append(f"If rows were independent, p would be {p_text(p.log10)}.")
+    pair, counted = overlap.pair, overlap.b.scores is None
+    trend = choice.method.id == "trend" and not pair.y.quantity
+    table = pair if counted else pair.swapped if trend else None
+    result = TestResult(
+        test=role.id,
+        name=role.name if main else f"{role.name} ({choice.method.name})",
+        n=overlap.n,
+        symbol=found.symbol,
+        statistic=found.statistic,
+        df=list(found.df),
+        why=choice.why,
+        note=" ".join(filter(None, notes)) or None,
+        conditions=[*choice.conditions, *found.conditions],
+        effect=found.effect,
+        weight=weight,
+        design_effect=inflation.factor if settings.dependence else None,
+        contingency=contingency(table if table.x.name == feature else table.swapped)
+        if table
+        else None,
+        anova=found.anova,
+        comparison=comparison(overlap) if main and not table and overlap.a.scores is None else None,
+        **(role.hypotheses(pair.x.name, pair.y.name) if main else role.hypotheses(feature, target)),
+        **verdict,
+    )
+    return Finding(result, overlap, explained, independent, inflation)

@@ -1,0 +1,190 @@
+"""Chooses each feature's tests from its type and margins, never from its relation to the target."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from selectreport.results import Profile
+from selectreport.spec.model import Tests
+from selectreport.stats.column import Column
+from selectreport.stats.families import FAMILIES
+from selectreport.stats.methods import COMPANIONS, MAIN_TESTS
+from selectreport.stats.pair import Pair
+from selectreport.univariate.findings import Choice
+from selectreport.univariate.profile import shortfall
+from selectreport.wording import number, sentence, series
+
+MAIN_WEIGHT = 0.7
+"""The main test's share of the significance level. Its companions share the rest."""
+FEWEST_BINS = 3
+FEWEST_AMOUNTS = 10
+
+
+class Screen(NamedTuple):
+    """Why a feature is dropped without a test."""
+
+    reason: str
+    explanation: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    main: Choice | None = None
+    companions: tuple[Choice, ...] = ()
+    screen: Screen | None = None
+
+    @property
+    def choices(self) -> tuple[Choice, ...]:
+        return (self.main, *self.companions) if self.main else self.companions
+
+    @property
+    def weights(self) -> list[float]:
+        """Each choice's share in the weighted Bonferroni combination."""
+        others = len(self.companions)
+        first = [MAIN_WEIGHT if others else 1.0] if self.main else []
+        return first + [round((1 - sum(first)) / max(others, 1), 12)] * others
+
+
+def _consider(test: str, pair: Pair, why: str = "") -> Choice:
+    method = MAIN_TESTS[test]
+    overlap = method.overlap(pair)
+    return Choice(method, method, overlap, method.conditions(overlap), why)
+
+
+def _failures(choice: Choice) -> str:
+    return series([condition.figure for condition in choice.conditions if not condition.met])
+
+
+def own_choice(pair: Pair) -> Choice:
+    first, *second = FAMILIES[pair.y.type].main_tests(pair.x.type)
+    choice = _consider(first, pair)
+    kind = "bins" if pair.x.binned else f"{pair.x.type} feature"
+    why = f"{kind}, {pair.y.type} target"
+    if choice.sound:
+        return replace(choice, why=sentence(f"{why}, and each column on its own suits this test"))
+    why += f": {_failures(choice)}, so "
+    if second:
+        choice = _consider(second[0], pair)
+        why += "an exact test" if choice.method.id == "fisher_exact" else "ranks"
+        why += "" if choice.sound else f"; {_failures(choice)}, so "
+    return replace(
+        choice, why=sentence(why + ("" if choice.sound else "an exact or permutation p-value"))
+    )
+
+
+def _asked_choice(pair: Pair, own: Choice, listed: Sequence[str], pinned: str | None) -> Choice:
+    if pinned:
+        return replace(_consider(pinned, pair, "The spec pins this test."), textbook=True)
+    preferred = dict.fromkeys(
+        [own.method.id, *FAMILIES[pair.y.type].main_tests(pair.x.type), *MAIN_TESTS]
+    )
+    fitting = [t for t in preferred if t in listed and MAIN_TESTS[t].fits(pair.x.type, pair.y.type)]
+    if not fitting:
+        return (
+            replace(own, why=f"No listed test fits, so the planner chose. {own.why}")
+            if listed
+            else own
+        )
+    kinds = f"{pair.x.type} feature, {pair.y.type} target"
+    options = [
+        _consider(test, pair, f"The spec lists it, and it fits: {kinds}.") for test in fitting
+    ]
+    return replace(next((option for option in options if option.sound), options[0]), textbook=True)
+
+
+def _companion(role: str, pair: Pair, purpose: str) -> Choice:
+    choice = own_choice(pair)
+    detail = choice.why.partition(": ")[2]
+    why = f"{purpose}; {detail}" if detail else f"{purpose}."
+    return replace(choice, role=COMPANIONS[role], why=why)
+
+
+def _testable(pair: Pair) -> bool:
+    """Both columns vary, and no side's groups are all single rows."""
+    margins = (pair.x, pair.y)
+    return pair.n >= 3 and all(len(m) > 1 and (m.quantity or len(m) < m.n) for m in margins)
+
+
+def _amounts(pair: Pair) -> Pair | None:
+    """The other rows of a target that is mostly one value, as claims are mostly zero."""
+    counts = pair.y.counts
+    if not pair.y.quantity or len(counts) <= FEWEST_AMOUNTS or 2 * counts.max() < pair.n:
+        return None
+    amounts = pair.without_target(int(counts.argmax()))
+    return amounts if amounts.n >= 2 * FEWEST_AMOUNTS and _testable(amounts) else None
+
+
+def _without_values(column: Column, pair: Pair) -> Screen | None:
+    """Why a column's values give no test, though its missing values still may."""
+    if column.identifier:
+        return Screen(
+            "identifier",
+            f"An identifier or free text ({column.reason}), so its values are not tested.",
+        )
+    if len(pair.x) == 1:
+        return Screen("constant", "It has one value, so it cannot tell rows apart.")
+    if _testable(pair):
+        return None
+    if pair.n < 3:
+        cause = "it has a value on fewer than three rows"
+    elif len(pair.y) == 1:
+        cause = f"{pair.y.name} has one value on the rows where it is present"
+    else:
+        cause = "no level occurs twice"
+    return Screen("untestable", f"Its values cannot be tested: {cause}.")
+
+
+def plan_feature(
+    column: Column,
+    pair: Pair,
+    missingness: Pair | None,
+    profile: Profile,
+    tests: Tests,
+    pinned: str | None,
+) -> tuple[Plan, Plan]:
+    """The plan that the spec asks for, and the planner's own. They are one object where they agree.
+
+    A plan with a `screen` and companions tests only whether the feature is missing.
+    """
+    if not pair.n:
+        own = Plan(screen=Screen("all_missing", "It has no finite value on any row used."))
+        return own, own
+    screen, limits = _without_values(column, pair), tests.variance
+    if (
+        not screen
+        and limits
+        and (failure := shortfall(profile, limits.threshold, limits.max_share))
+    ):
+        own = Plan(screen=Screen("low_variance", sentence(failure)))
+        return own, own
+    companions = []
+    if not screen and pair.x.ordered and len(pair.binned.x) >= FEWEST_BINS:
+        purpose = f"{len(pair.binned.x)} bins can show a pattern that is not a steady rise or fall"
+        companions.append(_companion("shape", pair.binned, purpose))
+    if not screen and (amounts := _amounts(pair)):
+        usual = number(pair.y.values[pair.y.counts.argmax()], 6)
+        purpose = (
+            f"Ranks hardly tell apart the {amounts.n:,} rows where {pair.y.name} is not {usual}"
+        )
+        companions.append(_companion("amount", amounts, purpose))
+    if missingness and _testable(missingness):
+        purpose = f"No finite value on {missingness.x.counts[1]:,} of {missingness.n:,} rows"
+        companions.append(_companion("missingness", missingness, purpose))
+    own = Plan(None if screen else own_choice(pair), tuple(companions), screen)
+    if tests.associates and not tests.association:
+        companions = [choice for choice in companions if choice.role.id in tests.listed]
+    main = own.main and _asked_choice(pair, own.main, tests.named, pinned)
+    if main is own.main and len(companions) == len(own.companions):
+        return own, own
+    return Plan(main, tuple(companions), screen), own
+
+
+def misfit(pinned: str, feature: str, target: str) -> str | None:
+    """Why a pinned test cannot run, with the tests that can."""
+    if MAIN_TESTS[pinned].fits(feature, target):
+        return None
+    fitting = ", ".join(test for test, method in MAIN_TESTS.items() if method.fits(feature, target))
+    return (
+        f"{pinned} does not fit a feature of type {feature} with a target of type {target}. "
+        f"Use one of {fitting}, or change the feature's type."
+    )
