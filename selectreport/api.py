@@ -121,13 +121,6 @@ def build(
     return results
 
 
-def protect_inputs(runs: Sequence[Results]) -> None:
-    """Keeps each run's reports off the files that any of the runs read."""
-    inputs = tuple(path for results in runs for path in results._inputs)
-    for results in runs:
-        results._inputs = inputs
-
-
 def load_results(path: Location) -> Results:
     """Read a results file that `build` wrote."""
     remedy = "Give the .json file that `selectreport build` wrote."

@@ -60,8 +60,8 @@ def _tests():
     rows = []
     others = {code: technique_class(code).about for code in TECHNIQUES if code != "association"}
     for code, entry in (MAIN_TESTS | COMPANIONS | others).items():
-        words = entry.hypotheses("X", "Y")
-        sides = [entry.x, entry.y] if code in MAIN_TESTS else []
+        words = entry.stated()
+        sides = entry.sides if code in MAIN_TESTS else []
         fits = "; ".join(
             f"{n}: {', '.join(sorted(s[1]))}" for n, s in zip("XY", sides, strict=False)
         )

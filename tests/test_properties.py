@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from selectreport import SelectReportError
+from selectreport import DataError
 from selectreport.report import render
 from selectreport.stats.methods import MAIN_TESTS
 from tests.running import analyze
@@ -122,7 +122,11 @@ def test_no_input_gives_nan_or_a_crash(run):
     columns, spec = run
     try:
         results = analyze(columns, **spec)
-    except SelectReportError:
+    except DataError as error:
+        # Only a target that cannot be used may stop a run, and the plainest ones never do.
+        assert "arget" in str(error) or "'y'" in str(error)
+        present = {v for v in columns["y"] if isinstance(v, int | float) and abs(v) < 1e100}
+        assert len(present) < 2 or present != set(columns["y"])
         return
     json.dumps(results.to_dict(), allow_nan=False)
     assert results.data.columns == 1 + len(results.features) + len(results.data.not_considered)

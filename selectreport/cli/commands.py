@@ -115,15 +115,15 @@ def build(
     quiet: Quiet = False,
 ) -> None:
     """Write each spec's reports, and print the decisions."""
-    from selectreport.api import protect_inputs
 
     _check_destinations(specs, out, formats)
     if against and specs[1:]:
         raise SpecError("--against compares one spec with its old results. Build them one by one.")
     done = _analyze(specs, cluster, quiet, data=data, against=against, jobs=jobs)
-    protect_inputs(done)
+    inputs = tuple(path for results in done for path in results._inputs)
     failures = []
     for results in done:
+        results._inputs = inputs  # No report may replace a file that any of the specs reads.
         if not quiet:
             terminal.decisions(results)
         try:

@@ -10,16 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from selectreport import wording
-from selectreport.data.arrays import (
-    Arrow,
-    Bools,
-    as_text,
-    blanked,
-    encode,
-    holds,
-    positions,
-    strings,
-)
+from selectreport.data import arrays
+from selectreport.data.arrays import Arrow, Bools
 from selectreport.errors import DataError
 from selectreport.spec.text import quote
 from selectreport.stats.column import Floats, Ints
@@ -32,9 +24,9 @@ def _spellings(words: str) -> list[str]:
 _NO_VALUE = _spellings(
     "NA N/A n.a. NaN -nan NaT null (null) <NA> ? #N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #NV"
 )
-NO_VALUE = strings([*_NO_VALUE, "\\N"])
+NO_VALUE = arrays.strings([*_NO_VALUE, "\\N"])
 """Missing in a column of numbers or dates, in the target, and beside declared levels."""
-NO_NUMBER = strings(
+NO_NUMBER = arrays.strings(
     [*_NO_VALUE, "\\N", "None", "NONE", "-", "--", "–", "—", ".", "missing", "Missing"]
 )
 """Missing among numbers, dates and declared levels; the further ones could be a target's class."""
@@ -44,9 +36,9 @@ _INVISIBLE = " \t\r\n\xa0\u2007\u2009\u202f\u3000\u200b\ufeff"
 
 def tidied(texts: Arrow) -> Arrow:
     """Without surrounding space, or the quoting that spreadsheets and padded files leave."""
-    if holds(texts, b'"'):
+    if arrays.holds(texts, b'"'):
         texts = pc.replace_substring_regex(texts, r'^(?:=| +)"([^"]*)" *$', r"\1")
-    if holds(texts, b"\xef\xbc"):  # Full-width digits, as East Asian keyboards type them.
+    if arrays.holds(texts, b"\xef\xbc"):  # Full-width digits, as East Asian keyboards type them.
         is_figure = pc.match_substring_regex(texts, r"^[０-９．，－＋％\d.,\s]+$")
         texts = pc.if_else(is_figure, pc.utf8_normalize(texts, "NFKC"), texts)
     return pc.utf8_trim(texts, _INVISIBLE)
@@ -69,17 +61,19 @@ class Distinct:
 
     def renamed(self, texts: Arrow) -> "Distinct":
         """With a new text for each old one: equal ones merge, and nulls go missing."""
-        mapping, texts = encode(texts)
+        mapping, texts = arrays.encode(texts)
         if len(texts) == len(mapping):
             return Distinct(self.codes, texts, self.counts)
         counts = np.bincount(mapping + 1, self.counts, len(texts) + 1)[1:].astype(np.int64)
         return Distinct(np.append(mapping, np.int32(-1))[self.codes], texts, counts)
 
     def without(self, unwanted: Bools) -> "Distinct":
-        return self.renamed(blanked(self.texts, pa.array(unwanted))) if unwanted.any() else self
+        return (
+            self.renamed(arrays.blanked(self.texts, pa.array(unwanted))) if unwanted.any() else self
+        )
 
     def among(self, texts: Arrow) -> Bools:
-        return positions(self.texts, texts) >= 0
+        return arrays.positions(self.texts, texts) >= 0
 
     def listed(self, which: Bools) -> list[str]:
         return sorted(self.texts.filter(pa.array(which)).to_pylist())
@@ -104,14 +98,14 @@ class Cells:
     @cached_property
     def distinct(self) -> Distinct:
         """The cells as text, without blanks and without what the spec lists as `missing`."""
-        codes, values = encode(self.array)
+        codes, values = arrays.encode(self.array)
         counts = np.bincount(codes + 1, minlength=len(values) + 1)[1:]
-        texts = tidied(as_text(pa.chunked_array([values])).combine_chunks())
-        absent = (counts == 0) | (positions(texts, strings([""])) == 0)
-        found = Distinct(codes, texts, counts).renamed(blanked(texts, pa.array(absent)))
+        texts = tidied(arrays.as_text(pa.chunked_array([values])).combine_chunks())
+        absent = (counts == 0) | (arrays.positions(texts, arrays.strings([""])) == 0)
+        found = Distinct(codes, texts, counts).renamed(arrays.blanked(texts, pa.array(absent)))
         if not self.missing:
             return found
-        return self.drop(found, found.among(strings(_forms(self.missing))))
+        return self.drop(found, found.among(arrays.strings(_forms(self.missing))))
 
     def drop(self, found: Distinct, absent: Bools) -> Distinct:
         """Make some values missing, and say so."""

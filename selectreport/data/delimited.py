@@ -13,17 +13,8 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from selectreport import wording
+from selectreport.data import layout
 from selectreport.data.arrays import holds
-from selectreport.data.layout import (
-    FOOTNOTE,
-    HEAD_ROWS,
-    TAIL_ROWS,
-    TOTAL,
-    column_names,
-    find_header,
-    tidy,
-    usual_decimal,
-)
 from selectreport.data.streams import compression, open_bytes, open_text, text_encoding
 from selectreport.data.table import MemoryTable, Table, check_names, check_width
 from selectreport.errors import DataError
@@ -108,7 +99,9 @@ def read_head(path: Path, source: str, encoding: str, spec: Spec) -> Head:
     lines: list[str] = []
     size = 0
     with open_text(path, encoding) as file:
-        while len(lines) < (HEAD_ROWS if size < HEAD_CHARACTERS else 6) and size < 2 * MAX_LINE:
+        while (
+            len(lines) < (layout.HEAD_ROWS if size < HEAD_CHARACTERS else 6) and size < 2 * MAX_LINE
+        ):
             if not (line := file.readline(MAX_LINE)):
                 break
             if len(line) == MAX_LINE:
@@ -144,14 +137,14 @@ def _split(lines: list[str], separator: str, source: str, spec: Spec) -> Head:
             rows.append(row)
             ends.append(reader.line_num)
     rows, ends = rows or [[""]], ends or [1]
-    return Head(separator, rows, ends, *find_header(rows, spec))
+    return Head(separator, rows, ends, *layout.find_header(rows, spec))
 
 
 class _Reader:
     def __init__(self, path: Path, source: str, encoding: str, head: Head, spill: bool) -> None:
         self.path, self.source, self.encoding, self.head = path, source, encoding, head
         self.spill = spill
-        self.names = column_names(head.rows[head.header], head.width)
+        self.names = layout.column_names(head.rows[head.header], head.width)
         self.skip = head.ends[head.header]
         self.odd: list[arrow_csv.InvalidRow] = []
         """Lines with the wrong number of fields that are not blank lines or comments."""
@@ -172,10 +165,10 @@ class _Reader:
         if self.multiline or self.ends_in_quote():
             self.check_quotes()
         table.first_row = head.header + 2
-        table.decimal = spec.dataset.decimal or usual_decimal(head.body, head.separator)
+        table.decimal = spec.dataset.decimal or layout.usual_decimal(head.body, head.separator)
         shift = self.skip - head.header - 1
         table.unparsed = sorted(number - shift for number in self.ignored)
-        tidy(table, spec, head.rows[: head.header])
+        layout.tidy(table, spec, head.rows[: head.header])
         if self.odd:
             self.check_footer(table)
         if left_out := len(self.ignored) + len(self.odd):
@@ -231,7 +224,7 @@ class _Reader:
                 self.ignored.append(row.number)
                 return "skip"
             self.odd.append(row)
-            return "skip" if len(self.odd) <= TAIL_ROWS else "error"
+            return "skip" if len(self.odd) <= layout.TAIL_ROWS else "error"
 
         try:
             return self.parse(on_odd_row)
@@ -252,7 +245,10 @@ class _Reader:
         below = np.arange(rows_above, table.rows)
         after_gap = rows_above - 1 in table.skipped and first.actual_columns < len(self.names)
         label = first.text.split(self.head.separator)[0].strip(' "')
-        worded = any(form.match(label) and not self.starts_rows(form) for form in (FOOTNOTE, TOTAL))
+        worded = any(
+            form.match(label) and not self.starts_rows(form)
+            for form in (layout.FOOTNOTE, layout.TOTAL)
+        )
         prose = after_gap and re.search(r"[^\W\d]{2}.* ", label)
         if not ((worded or prose) and np.isin(below, table.skipped).all()):
             raise self.ragged()

@@ -94,13 +94,7 @@ def _from_pandas(frame: Any, spec: Spec) -> Table:
     check_names(SOURCE, names)
     series = [column for _, column in frame.items()]
     settings = spec.dataset
-    wanted = {
-        spec.target.name,
-        settings.group,
-        settings.time,
-        *settings.where,
-        *(spec.features or ()),
-    }
+    wanted = spec.columns_named
     for level, name in enumerate(frame.index.names):
         if name is not None and str(name) in wanted and str(name) not in names:
             names.append(str(name))

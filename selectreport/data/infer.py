@@ -7,16 +7,10 @@ import numpy as np
 import pyarrow as pa
 
 from selectreport import wording
+from selectreport.data import labels
 from selectreport.data.arrays import Bools, as_text, encode, is_date, matches, strings
 from selectreport.data.cells import NO_NUMBER, NO_VALUE, Cells, Distinct
 from selectreport.data.dates import stored_days, written_days
-from selectreport.data.labels import (
-    match_labels,
-    merge_spellings,
-    number_codes,
-    sorted_codes,
-    sorted_levels,
-)
 from selectreport.data.numbers import are_numbers, note_codes, quick_numbers, written_numbers
 from selectreport.results import ColumnType
 from selectreport.spec.text import quote, suggest
@@ -60,7 +54,7 @@ def _typed(cells: Cells, kind: str, levels: Sequence[str] | None) -> Column:
     if kind in ("binary", "categorical"):
         return _declared_labels(cells, kind)
     if cells.categorical:
-        return _from_text(cells, number_codes(cells, cells.distinct), "a categorical dtype")
+        return _from_text(cells, labels.number_codes(cells, cells.distinct), "a categorical dtype")
     return _inferred(cells)
 
 
@@ -155,26 +149,26 @@ def number_levels(cells: Cells, values: Floats, kind: ColumnType, reason: str) -
     values[:] = values == distinct[-1] if kind == "binary" else np.searchsorted(distinct, values)
     values[absent] = np.nan
     narrow = cells.array.type == pa.float32()
-    labels = as_text(pa.array(distinct.astype(np.float32) if narrow else distinct)).to_pylist()
-    return Column(cells.name, kind, values, labels, reason)
+    texts = as_text(pa.array(distinct.astype(np.float32) if narrow else distinct)).to_pylist()
+    return Column(cells.name, kind, values, texts, reason)
 
 
 def _from_dates(cells: Cells, days: Floats) -> Column:
     low, high = np.fmin.reduce(days, initial=np.nan), np.fmax.reduce(days, initial=np.nan)
     if low < high and _only(days, low, high):
-        labels = [wording.date_text(day, clock=bool(low % 1 or high % 1)) for day in (low, high)]
-        if labels[0] != labels[1]:
+        texts = [wording.date_text(day, clock=bool(low % 1 or high % 1)) for day in (low, high)]
+        if texts[0] != texts[1]:
             values = np.where(np.isnan(days), np.nan, days == high)
-            return Column(cells.name, "binary", values, labels, "two values")
+            return Column(cells.name, "binary", values, texts, "two values")
     return Column(cells.name, "datetime", days, reason="all dates")
 
 
 def _from_text(cells: Cells, found: Distinct, why: str) -> Column:
-    found = merge_spellings(cells, found)
+    found = labels.merge_spellings(cells, found)
     rows = int(found.counts.sum())
     if rows >= IDENTIFIER_ROWS and len(found) > rows / 2:
         reason = f"{why}, with {len(found):,} distinct values in {rows:,} rows"
-        values = sorted_codes(found)[0]
+        values = labels.sorted_codes(found)[0]
         return Column(cells.name, "categorical", values, reason=reason, identifier=True)
     if len(found) == 2:
         return _from_labels(cells, found, "binary", "two values")
@@ -190,7 +184,7 @@ def _from_labels(cells: Cells, found: Distinct, kind: ColumnType, reason: str) -
             f"{'a level' if len(words) == 1 else 'levels'}; to mean no value, list "
             f"{'it' if len(words) == 1 else 'them'} under `missing:`."
         )
-    return Column(cells.name, kind, *sorted_levels(found), reason)
+    return Column(cells.name, kind, *labels.sorted_levels(found), reason)
 
 
 def _check_levels(cells: Cells, levels: int) -> None:
@@ -201,7 +195,7 @@ def _check_levels(cells: Cells, levels: int) -> None:
 
 
 def _declared_labels(cells: Cells, kind: str) -> Column:
-    found = merge_spellings(cells, number_codes(cells, cells.distinct))
+    found = labels.merge_spellings(cells, labels.number_codes(cells, cells.distinct))
     if kind == "categorical":
         return _from_labels(cells, found, "categorical", "declared")
     if len(found) > 2:
@@ -218,7 +212,7 @@ def _declared_labels(cells: Cells, kind: str) -> Column:
 
 def _with_levels(cells: Cells, kind: str, levels: Sequence[str]) -> Column:
     found = cells.distinct
-    at = match_labels(found.texts, levels)
+    at = labels.match_labels(found.texts, levels)
     absent = (at < 0) & found.among(NO_NUMBER)
     if (unknown := (at < 0) & ~absent).any():
         cell = found.texts[int(found.codes[np.append(unknown, False)[found.codes].argmax()])]
@@ -234,8 +228,8 @@ def _with_levels(cells: Cells, kind: str, levels: Sequence[str]) -> Column:
         return Column(cells.name, "ordinal", found.spread(np.where(absent, np.nan, at)), levels)
     used = np.unique(at[~absent])
     values = found.spread(np.where(absent, np.nan, np.searchsorted(used, at)))
-    labels = [levels[index] for index in used]
-    return Column(cells.name, "binary" if kind == "binary" else "categorical", values, labels)
+    texts = [levels[index] for index in used]
+    return Column(cells.name, "binary" if kind == "binary" else "categorical", values, texts)
 
 
 def _ordered_dtype(cells: Cells, kind: str) -> Column:

@@ -8,46 +8,42 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from selectreport import wording
-from selectreport.data.arrays import (
-    Arrow,
-    encode,
-    holds,
-    matches,
-    positions,
-    strings,
-    to_mask,
-    to_numpy,
-)
+from selectreport.data import arrays
+from selectreport.data.arrays import Arrow
 from selectreport.data.cells import NO_NUMBER, Cells, Distinct, tidied
 from selectreport.data.numbers import PLAIN, plain_numbers
 from selectreport.spec.text import quote
 from selectreport.stats.column import Floats, Ints
 
-_NO = strings(["no"])
+_NO = arrays.strings(["no"])
 
 
 def _decomposed(texts: Arrow) -> Arrow:
-    return texts if to_mask(pc.string_is_ascii(texts)).all() else pc.utf8_normalize(texts, "NFD")
+    return (
+        texts
+        if arrays.to_mask(pc.string_is_ascii(texts)).all()
+        else pc.utf8_normalize(texts, "NFD")
+    )
 
 
 def _keys(texts: Arrow, *, short_too: bool = False) -> Arrow:
     """Equal for spellings of one label. Case tells codes of one or two letters apart."""
     texts = _decomposed(texts)
-    if holds(texts, b"  ", b"\t", b"\r", b"\n", "\xa0".encode()):
+    if arrays.holds(texts, b"  ", b"\t", b"\r", b"\n", "\xa0".encode()):
         texts = pc.replace_substring_regex(texts, r"[\s\x{a0}]+", " ")
     lower = pc.utf8_lower(texts)
     if short_too:
         return lower
-    if to_mask(pc.string_is_ascii(texts)).all():
-        short = to_numpy(pc.binary_length(texts)) <= 2
+    if arrays.to_mask(pc.string_is_ascii(texts)).all():
+        short = arrays.to_numpy(pc.binary_length(texts)) <= 2
     else:
-        short = matches(texts, r"(?:\PM\pM*){1,2}")
-    is_code = short & (positions(lower, _NO) < 0)
+        short = arrays.matches(texts, r"(?:\PM\pM*){1,2}")
+    is_code = short & (arrays.positions(lower, _NO) < 0)
     return pc.if_else(pa.array(is_code), texts, lower)
 
 
 def text_order(texts: Arrow) -> Ints:
-    return to_numpy(pc.sort_indices(texts), np.int64, 0)
+    return arrays.to_numpy(pc.sort_indices(texts), np.int64, 0)
 
 
 def _ranks(order: Ints) -> Ints:
@@ -58,7 +54,7 @@ def _ranks(order: Ints) -> Ints:
 
 def merge_spellings(cells: Cells, found: Distinct) -> Distinct:
     """Each label takes its most common spelling; of equally common ones, the first in order."""
-    groups, keys = encode(_keys(found.texts))
+    groups, keys = arrays.encode(_keys(found.texts))
     if len(keys) < len(found):
         order = np.lexsort((_ranks(text_order(found.texts)), -found.counts, groups))
         chosen = order[np.searchsorted(groups[order], np.arange(len(keys)))][groups]
@@ -71,7 +67,7 @@ def merge_spellings(cells: Cells, found: Distinct) -> Distinct:
         merges += [f"{len(old) - 5:,} more"] * (len(old) > 5)
         cells.note(f"spellings were merged, reading {wording.series(merges)}.")
         found = found.renamed(spelt)
-    if 0 < len(found) <= 2 and matches(found.texts, "(?i:true|false)").all():
+    if 0 < len(found) <= 2 and arrays.matches(found.texts, "(?i:true|false)").all():
         return found.renamed(pc.utf8_lower(found.texts))
     return found
 
@@ -79,10 +75,13 @@ def merge_spellings(cells: Cells, found: Distinct) -> Distinct:
 def number_codes(cells: Cells, found: Distinct) -> Distinct:
     """Where labels are numbers, NA is missing and 1.0 is 1; 01 and 1 stay apart."""
     absent = found.among(NO_NUMBER)
-    if absent.all() or not (absent | matches(found.texts, PLAIN + r"|-?\d+,0+")).all():
+    if absent.all() or not (absent | arrays.matches(found.texts, PLAIN + r"|-?\d+,0+")).all():
         return found
     found = cells.drop(found, absent)
-    if holds(found.texts, b".", b",") and matches(found.texts, r"-?\d+(?:[.,]0+)?").all():
+    if (
+        arrays.holds(found.texts, b".", b",")
+        and arrays.matches(found.texts, r"-?\d+(?:[.,]0+)?").all()
+    ):
         return found.renamed(pc.replace_substring_regex(found.texts, r"[.,]0+$", ""))
     return found
 
@@ -90,7 +89,7 @@ def number_codes(cells: Cells, found: Distinct) -> Distinct:
 def sorted_codes(found: Distinct) -> tuple[Floats, Ints]:
     """Each row's position among the sorted texts (as numbers, if all are), and that order."""
     order = text_order(found.texts)
-    if matches(found.texts.slice(0, 1), PLAIN).all():
+    if arrays.matches(found.texts.slice(0, 1), PLAIN).all():
         numbers = plain_numbers(found.texts)
         if not np.isnan(numbers).any():
             order = order[np.argsort(numbers[order], kind="stable")]
@@ -105,25 +104,25 @@ def sorted_levels(found: Distinct) -> tuple[Floats, list[str]]:
 
 def match_labels(texts: Arrow, labels: Sequence[str]) -> Ints:
     """For each text the label that it stands for, or -1: as typed, else in another spelling."""
-    wanted = tidied(strings(labels))
-    result = positions(_decomposed(texts), _decomposed(wanted))
+    wanted = tidied(arrays.strings(labels))
+    result = arrays.positions(_decomposed(texts), _decomposed(wanted))
     if (result >= 0).all():
         return result
     exact = np.isin(np.arange(len(labels)), result)
 
     def fill(have: Arrow, want: Arrow, allowed: bool | np.ndarray = True) -> None:
         """Match by a looser form, unless several labels share that form."""
-        codes, _ = encode(want)
+        codes, _ = arrays.encode(want)
         alone = np.bincount(codes + 1)[codes + 1] == 1
-        at = positions(have, want)
+        at = arrays.positions(have, want)
         np.copyto(result, at, where=(result < 0) & np.append(alone, False)[at] & allowed)
 
     fill(_keys(texts), _keys(wanted))
     # "a" may stand for the label "A" only if no cell is "A" itself.
     loose, loosely_wanted = _keys(texts, short_too=True), _keys(wanted, short_too=True)
-    fill(loose, loosely_wanted, ~np.append(exact, True)[positions(loose, loosely_wanted)])
+    fill(loose, loosely_wanted, ~np.append(exact, True)[arrays.positions(loose, loosely_wanted)])
     have, want = _numbers(texts), _numbers(wanted)
-    padded = matches(texts, r"0\d+") & np.append(exact, True)[positions(have, want)]
+    padded = arrays.matches(texts, r"0\d+") & np.append(exact, True)[arrays.positions(have, want)]
     fill(have, want, ~padded)
     return result
 

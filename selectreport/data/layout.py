@@ -45,15 +45,7 @@ def _filled(row: Row) -> int:
 
 def find_header(rows: Sequence[Row], spec: Spec) -> tuple[int, int]:
     """The header's index, and how many of the spec's column names it holds."""
-    settings = spec.dataset
-    names = [
-        spec.target.name,
-        *(spec.features or ()),
-        *settings.where,
-        settings.group,
-        settings.time,
-    ]
-    wanted = {fold(name) for name in names if name}
+    wanted = set(map(fold, spec.columns_named))
     filled = [_filled(row) for row in rows]
     usual = sorted(count for count in filled if count)
     if not usual:

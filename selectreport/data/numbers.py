@@ -8,17 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from selectreport import wording
-from selectreport.data.arrays import (
-    Arrow,
-    Bools,
-    blanked,
-    holds,
-    is_number,
-    is_text,
-    matches,
-    strings,
-    to_numpy,
-)
+from selectreport.data import arrays
+from selectreport.data.arrays import Arrow, Bools
 from selectreport.data.cells import NO_NUMBER, Cells, Distinct
 from selectreport.stats.column import Floats
 
@@ -51,27 +42,29 @@ MARK_NAMES = {".": "point", ",": "comma"}
 def are_numbers(texts: Arrow) -> Bools:
     """Which texts are numbers, with either decimal mark."""
     # Compiling the pattern takes longer than reading a short column of words.
-    if not holds(texts, *DIGITS, b"nf", b"NF", "∞".encode()):
+    if not arrays.holds(texts, *DIGITS, b"nf", b"NF", "∞".encode()):
         return np.zeros(len(texts), bool)
-    return matches(texts, "|".join(WRITTEN.values()))
+    return arrays.matches(texts, "|".join(WRITTEN.values()))
 
 
 def plain_numbers(texts: Arrow) -> Floats:
     """NaN for each text that is not a number as a program would write it."""
-    return to_numpy(blanked(texts, pa.array(~matches(texts, PLAIN))).cast(pa.float64()))
+    return arrays.to_numpy(
+        arrays.blanked(texts, pa.array(~arrays.matches(texts, PLAIN))).cast(pa.float64())
+    )
 
 
 def marks_in(texts: Arrow) -> set[str]:
     """The decimal marks that some of these numbers can only have."""
-    point, comma = (matches(texts, WRITTEN[mark]) for mark in ".,")
+    point, comma = (arrays.matches(texts, WRITTEN[mark]) for mark in ".,")
     return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
 
 
 def quick_numbers(cells: Cells) -> Floats | None:
     """The column, if it is stored as numbers or if all its text is plainly numbers."""
-    if is_number(cells.array.type):
-        return without_sentinels(cells, to_numpy(cells.array))
-    if not is_text(cells.array.type):
+    if arrays.is_number(cells.array.type):
+        return without_sentinels(cells, arrays.to_numpy(cells.array))
+    if not arrays.is_text(cells.array.type):
         return None
     texts, decimal = cells.array, cells.decimal or cells.usual_decimal
     # A failing cast is slow, so the first cells decide whether to try.
@@ -84,27 +77,27 @@ def quick_numbers(cells: Cells) -> Floats | None:
     texts, absent = _prepared(cells, texts, decimal)
     if (values := _cast(texts)) is None:
         return None
-    absent = absent.filter(pa.array(~matches(absent, "")))
+    absent = absent.filter(pa.array(~arrays.matches(absent, "")))
     cells.note_missing(len(absent), absent.unique().to_pylist())
     return without_sentinels(cells, values)
 
 
 def _cast(texts: Arrow | None) -> Floats | None:
     with suppress(pa.ArrowInvalid):
-        return None if texts is None else to_numpy(texts.cast(pa.float64()))
+        return None if texts is None else arrays.to_numpy(texts.cast(pa.float64()))
     return None
 
 
 def _prepared(cells: Cells, texts: Arrow, decimal: str | None) -> tuple[Arrow | None, Arrow]:
     """Texts ready to cast, if no mark in them is in doubt, and the ones that mean no value."""
-    if holds(texts, b" "):
+    if arrays.holds(texts, b" "):
         texts = pc.ascii_trim_whitespace(texts)
-    words = pa.concat_arrays([NO_NUMBER, strings(["", *cells.missing])])
+    words = pa.concat_arrays([NO_NUMBER, arrays.strings(["", *cells.missing])])
     is_absent = pc.is_in(texts, value_set=words)
     absent = texts.filter(is_absent)
     if len(absent):
-        texts = blanked(texts, is_absent)
-    if decimal != "." and holds(texts, b"."):
+        texts = arrays.blanked(texts, is_absent)
+    if decimal != "." and arrays.holds(texts, b"."):
         return None, absent
     return (pc.replace_substring(texts, ",", ".") if decimal == "," else texts), absent
 
@@ -140,21 +133,21 @@ def written_numbers(cells: Cells, found: Distinct) -> Floats:
     if percent.any():
         # Moving the exponent gives exactly the number that a workbook stores.
         scaled = pc.replace_substring_regex(digits, r"^([\d.]+)$", r"\1e-2")
-        values = to_numpy(scaled.cast(pa.float64()))
-        values[~matches(digits, r"[\d.]+")] /= 100
+        values = arrays.to_numpy(scaled.cast(pa.float64()))
+        values[~arrays.matches(digits, r"[\d.]+")] /= 100
     else:
-        values = to_numpy(digits.cast(pa.float64()))
+        values = arrays.to_numpy(digits.cast(pa.float64()))
     _check_units(cells, found, percent, values)
     values[negative] *= -1
     return without_sentinels(cells, found.spread(values))
 
 
 def _has(texts: Arrow, pattern: str) -> Bools:
-    return matches(texts, f".*(?:{pattern}).*")
+    return arrays.matches(texts, f".*(?:{pattern}).*")
 
 
 def _decimal_mark(cells: Cells, found: Distinct) -> str:
-    fits = {mark: matches(found.texts, WRITTEN[mark]) for mark in ".,"}
+    fits = {mark: arrays.matches(found.texts, WRITTEN[mark]) for mark in ".,"}
     cover = {mark: found.counts[fit].sum() for mark, fit in fits.items()}
     mark = cells.decimal or (
         max(cover, key=cover.__getitem__) if cover["."] != cover[","] else None
@@ -175,9 +168,9 @@ def _decimal_mark(cells: Cells, found: Distinct) -> str:
             f"{cells.example(found, ~fits[mark])}. Write them one way, or check `dataset.decimal`."
         )
     thousands = "," if mark == "." else "."
-    if holds(found.texts, thousands.encode()):
+    if arrays.holds(found.texts, thousands.encode()):
         cells.note(f"the {MARK_NAMES[thousands]} was read as a thousands separator.")
-    if mark == "," != cells.usual_decimal and holds(found.texts, b","):
+    if mark == "," != cells.usual_decimal and arrays.holds(found.texts, b","):
         cells.note("the comma was read as the decimal mark.")
     return mark
 

@@ -10,15 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from selectreport.data.arrays import (
-    Arrow,
-    as_text,
-    is_number,
-    joined,
-    simplified,
-    strings,
-    to_numpy,
-)
+from selectreport.data import arrays
+from selectreport.data.arrays import Arrow
 from selectreport.errors import DataError
 from selectreport.spec.text import quote
 from selectreport.stats.column import Ints
@@ -94,20 +87,22 @@ class Table:
 
 def _content(array: Arrow) -> Iterable[bytes | memoryview]:
     """Bytes that do not depend on chunks, or on the width of a type."""
-    if is_number(array.type):
-        values = to_numpy(array)
+    if arrays.is_number(array.type):
+        values = arrays.to_numpy(array)
         values[np.isnan(values)] = np.nan
         yield values.data
         return
     try:
-        texts = as_text(array) if not is_number(simplified(array).type) else None
+        texts = (
+            arrays.as_text(array) if not arrays.is_number(arrays.simplified(array).type) else None
+        )
     except pa.ArrowException:
         yield repr(array.to_pylist()).encode()
         return
     if texts is None:
-        yield from _content(simplified(array))
+        yield from _content(arrays.simplified(array))
         return
-    yield to_numpy(pc.binary_length(texts), np.int32, 0).data
+    yield arrays.to_numpy(pc.binary_length(texts), np.int32, 0).data
     for chunk in texts.drop_null().chunks:
         if len(chunk) and chunk.buffers()[2] is not None:
             bounds = np.frombuffer(chunk.buffers()[1], np.int32, chunk.offset + len(chunk) + 1)
@@ -197,10 +192,12 @@ class Stack(Table):
 
     def read(self, name: str) -> Arrow:
         pieces = [
-            simplified(part.read(name)) if name in part.names else _constant(keys[name], part.rows)
+            arrays.simplified(part.read(name))
+            if name in part.names
+            else _constant(keys[name], part.rows)
             for part, keys in zip(self.parts, self.keys, strict=True)
         ]
-        return joined(pieces, self.decimal)
+        return arrays.joined(pieces, self.decimal)
 
     def release(self, name: str) -> None:
         for part in self.parts:
@@ -222,4 +219,4 @@ class Stack(Table):
 
 def _constant(text: str, rows: int) -> Arrow:
     codes = pa.array(np.zeros(rows, np.int32))
-    return pa.chunked_array([pa.DictionaryArray.from_arrays(codes, strings([text]))])
+    return pa.chunked_array([pa.DictionaryArray.from_arrays(codes, arrays.strings([text]))])

@@ -138,9 +138,7 @@ def methods(selection: Selection, found: Iterable[records.Feature]) -> list[reco
         map(selection.techniques.__getitem__, spec.techniques), key=lambda t: not t.gives_verdicts
     )
     return [
-        records.MethodNote(
-            test=e.id, name=e.name, description=e.description, **e.hypotheses("X", "Y")
-        )
+        records.MethodNote(description=e.description, **e.stated())
         for e in [*tests, *(technique.about for technique in techniques)]
         if e.description
     ]
@@ -153,11 +151,6 @@ def data(context: Context, summary: records.Data, found: Sequence[Evidence]) -> 
 
 
 def presentation(context: Context) -> records.Presentation:
-    report = context.spec.report
-    return records.Presentation(
-        title=context.spec.title or f"Feature selection for {context.dataset.target.name}",
-        author=report.author,
-        purpose=report.purpose,
-        details=report.details,
-        paper=report.paper,
-    )
+    title = context.spec.title or f"Feature selection for {context.dataset.target.name}"
+    given = context.spec.report.model_dump(include={*records.Presentation.model_fields})
+    return records.Presentation(title=title, **given)

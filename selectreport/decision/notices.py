@@ -60,16 +60,11 @@ def policy(selection: Selection, effective_rows: float) -> Policy:
         rules.append("Last, a decision made in the spec overrides the outcome.")
     corrected = _corrected(selection, selection.rule.lead)
     return Policy(
-        alpha=decision.alpha,
-        correction=decision.correction,
+        **decision.model_dump(exclude={"by"}),
         correction_name=CORRECTIONS[decision.correction],
         corrected=corrected,
         by=spec.deciders,
         techniques=[t for t in spec.techniques if selection.techniques[t].gives_verdicts],
-        min_strength=decision.min_strength,
-        top_k=decision.top_k,
-        rank_by=decision.rank_by,
-        fail_on=decision.fail_on,
         rules=rules,
         detectable_strength=_detectable(spec, corrected, effective_rows),
     )

@@ -9,7 +9,7 @@ from typing import Any
 
 from selectreport import __version__
 from selectreport.errors import DataError, SetupError
-from selectreport.execution.pool import Pool, T, Work
+from selectreport.execution.pool import Pool, T, Work, each
 from selectreport.univariate.evidence import FeatureContext
 
 PATIENCE = 5
@@ -39,10 +39,6 @@ def connected(address: str) -> Iterator[Any]:
         yield client
 
 
-def _batch(work: Work[T], context: FeatureContext, names: Sequence[str]) -> list[T]:
-    return [work(context, name) for name in names]
-
-
 @dataclass(frozen=True)
 class ClusterPool(Pool):
     client: Any = field(kw_only=True)
@@ -65,7 +61,7 @@ class ClusterPool(Pool):
             size = len(names) // MOST_TASKS + 1
             for start in range(0, len(names), size):
                 batch = list(names[start : start + size])
-                futures.append(self.client.submit(_batch, work, shared, batch, pure=False))
+                futures.append(self.client.submit(each, work, shared, batch, pure=False))
             results = (result for future in futures for result in self._wait(future))
             return self.collect(step, results, len(names))
         except KilledWorker:

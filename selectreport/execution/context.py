@@ -8,20 +8,13 @@ import numpy as np
 
 from selectreport.data import Dataset
 from selectreport.errors import DataError
+from selectreport.execution import sampling
 from selectreport.execution.pool import Pool, Work
-from selectreport.execution.sampling import (
-    LARGEST_SAMPLE,
-    RARE_ROWS,
-    SAMPLE_ROWS,
-    half_samples,
-    periods_of,
-    shuffled_rows,
-)
 from selectreport.results import Decision
 from selectreport.spec import LoadedSpec, Spec
 from selectreport.stats.column import Column, Ints
 from selectreport.stats.dependence import Dependence
-from selectreport.stats.families import FAMILIES, Family
+from selectreport.stats.families import target_scores
 from selectreport.stats.margin import LARGEST, usable
 from selectreport.stats.pair import Coded
 from selectreport.univariate.evidence import ColumnFault, Evidence, FeatureContext, Measure, Subject
@@ -45,17 +38,13 @@ class Context:
     def rows(self) -> int:
         return len(self.dataset.target.values)
 
-    @property
-    def family(self) -> Family:
-        return FAMILIES[self.dataset.target.type]
-
     @cached_property
     def overrides(self) -> dict[str, Decision]:
         return {name: f.decision for name, f in self.dataset.features.items() if f.decision}
 
     @cached_property
     def shuffled(self) -> Ints:
-        return shuffled_rows(self.dataset, self.spec.seed)
+        return sampling.shuffled_rows(self.dataset, self.spec.seed)
 
     @cached_property
     def shared(self) -> FeatureContext:
@@ -70,7 +59,7 @@ class Context:
         dependence = Dependence.of(dataset.group, dataset.time)
         settings = TestSettings(spec.decision.alpha, spec.seed, yates, dependence)
         target = Coded.of(dataset.target)
-        mean_effect = dependence.of_mean(self.family.scores(target)) if dependence else 1.0
+        mean_effect = dependence.of_mean(target_scores(target)) if dependence else 1.0
         return FeatureContext(dataset, spec, target, settings, mean_effect)
 
     def gather(
@@ -83,8 +72,8 @@ class Context:
         """Every feature's evidence, or one error with every column's fault."""
         shared = replace(self.shared, measures=measures)
         if subsets:
-            halves = half_samples(self.dataset, self.shuffled, self.spec.seed)
-            shared = replace(shared, halves=halves, periods=periods_of(self.dataset))
+            halves = sampling.half_samples(self.dataset, self.shuffled, self.spec.seed)
+            shared = replace(shared, halves=halves, periods=sampling.periods_of(self.dataset))
         found = self.pool.map("Testing features", work, shared, list(self.dataset.features))
         faults = [entry for entry in found if isinstance(entry, ColumnFault)]
         if misfits := [fault for fault in faults if fault.in_spec]:
@@ -104,15 +93,15 @@ class Context:
     @property
     def sample_size(self) -> int:
         """How many rows a model of the target is fitted on."""
-        target, size = self.shared.target.margin, SAMPLE_ROWS
+        target, size = self.shared.target.margin, sampling.SAMPLE_ROWS
         if not target.quantity:
             rare = max(target.n - int(target.counts.max()), 1)
-            size = min(max(size, RARE_ROWS * target.n // rare), LARGEST_SAMPLE)
+            size = min(max(size, sampling.RARE_ROWS * target.n // rare), sampling.LARGEST_SAMPLE)
         return min(size, self.rows)
 
     def sample(self, names: Sequence[str], size: int) -> list[Column]:
         """The features on the first `size` of the shuffled rows. Small samples are cached."""
-        kept, rows = self._samples if size <= LARGEST_SAMPLE else {}, self.shuffled[:size]
+        kept, rows = self._samples if size <= sampling.LARGEST_SAMPLE else {}, self.shuffled[:size]
         lacking = [name for name in names if name not in kept or len(kept[name].values) < size]
 
         def read(name: str) -> Column:

@@ -43,9 +43,13 @@ def _start_worker(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+def each(work: Work[T], context: FeatureContext, names: Iterable[str]) -> list[T]:
+    return [work(context, name) for name in names]
+
+
 def _batch(work: Work[T], context: FeatureContext) -> tuple[list[T], dict[str, Column]]:
     """The results, and the columns that were parsed from text, to spare parsing them again."""
-    return [work(context, name) for name in context.dataset.features], context.dataset.parsed
+    return each(work, context, context.dataset.features), context.dataset.parsed
 
 
 @dataclass(frozen=True)

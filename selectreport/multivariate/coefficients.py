@@ -44,11 +44,8 @@ def coefficient_table(
             unbounded[1:].all() and size > 1
         )
         for i, column in enumerate(columns):
-            names = {
-                "feature": design.owners[column] or None,
-                "label": design.labels[column],
-                "outcome": outcome,
-            }
+            feature, label = design.owners[column] or None, design.labels[column]
+            names = {"feature": feature, "label": label, "outcome": outcome}
             if unbounded[i] or fit.exact:
                 terms.append(Term(coefficient=None if unbounded[i] else values[i], **names))
                 continue

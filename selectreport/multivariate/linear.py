@@ -6,6 +6,7 @@ import numpy as np
 
 from selectreport.results import Condition
 from selectreport.stats.column import Floats
+from selectreport.stats.conditions import near_normal
 from selectreport.stats.measurement import Statistic
 from selectreport.stats.tails import chi2_tail
 from selectreport.wording import p_text
@@ -81,17 +82,9 @@ class LinearFit:
             return []
         z = self.residuals[0] / self.residuals[0].std()
         skewness, kurtosis = float((z * z * z).mean()), float(np.square(z * z).mean() - 3)
-        return [
-            Condition(
-                requirement="Residuals have equal variance (Breusch-Pagan p of at least 0.05)",
-                figure=f"p = {p_text(self._breusch_pagan)}",
-                met=not self.unequal_variance,
-            ),
-            Condition(
-                requirement=(
-                    "Residuals are roughly normal: skewness within ±1, excess kurtosis at most 2"
-                ),
-                figure=f"skewness {skewness:z.2f} and excess kurtosis {kurtosis:z.2f}",
-                met=abs(skewness) <= 1 and kurtosis <= 2,
-            ),
-        ]
+        equal = Condition(
+            requirement="Residuals have equal variance (Breusch-Pagan p of at least 0.05)",
+            figure=f"p = {p_text(self._breusch_pagan)}",
+            met=not self.unequal_variance,
+        )
+        return [equal, near_normal("Residuals are", skewness, kurtosis)]

@@ -166,20 +166,14 @@ class LogitFit:
     def conditions(self) -> list[Condition]:
         ratio = self.events / max(self.coefficients[:, 1:].size, 1)
         separated = int(self.diverging[:, 1:].sum())
+        events = f"At least {EVENTS_PER_TERM} rows outside the largest class for each coefficient"
+        finite = "Every coefficient is finite, with the classes not separated"
+        found = (
+            f"{separated} without a finite estimate" if separated else "all estimates are finite"
+        )
         return [
             Condition(
-                requirement=(
-                    f"At least {EVENTS_PER_TERM} rows outside the largest class "
-                    "for each coefficient"
-                ),
-                figure=f"{number(ratio)} for each",
-                met=ratio >= EVENTS_PER_TERM,
+                requirement=events, figure=f"{number(ratio)} for each", met=ratio >= EVENTS_PER_TERM
             ),
-            Condition(
-                requirement="Every coefficient is finite, with the classes not separated",
-                figure=f"{separated} without a finite estimate"
-                if separated
-                else "all estimates are finite",
-                met=not separated,
-            ),
+            Condition(requirement=finite, figure=found, met=not separated),
         ]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
 from importlib import import_module
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -118,16 +119,13 @@ def _scores(
     learner: _Learner, folds: Sequence[Fold], predicted: list[Floats], block: Ints
 ) -> Floats:
     """The mean score over folds: first on all rows, then without each block in turn."""
-    scores = np.array(
-        [
-            [
-                learner.score(found[keep], fold.held[keep])
-                for fold, found in zip(folds, predicted, strict=True)
-                for keep in [block[fold.held] != left_out]
-            ]
-            for left_out in (-1, *np.unique(np.concatenate([block[fold.held] for fold in folds])))
-        ]
-    )
+
+    def score(fold: Fold, found: Floats, left_out: int) -> float:
+        keep = block[fold.held] != left_out
+        return learner.score(found[keep], fold.held[keep])
+
+    blocks = (-1, *np.unique(np.concatenate([block[fold.held] for fold in folds])))
+    scores = np.array([list(map(score, folds, predicted, repeat(b))) for b in blocks])
     return np.where(np.isnan(scores), scores[0], scores).mean(axis=1)
 
 
@@ -165,12 +163,10 @@ def _reliance(
     reliance = [
         Reliance(
             feature=name,
-            increase=Estimate(
-                value=value, low=value - quantile * error, high=value + quantile * error
-            ),
-            relied_on=bool(significant(adjusted[name], alpha)) and value >= LEAST_RELIANCE,
+            increase=Estimate(value=v, low=v - quantile * error, high=v + quantile * error),
+            relied_on=significant(adjusted[name], alpha) and v >= LEAST_RELIANCE,
         )
-        for name, (value, error) in found.items()
+        for name, (v, error) in found.items()
     ]
     reliance.sort(key=lambda entry: (not entry.relied_on, -entry.increase.value))
     return [entry for place, entry in enumerate(reliance) if entry.relied_on or place < 10]

@@ -83,18 +83,11 @@ def _likeness(first: _Feature, second: _Feature) -> _Likeness:
     chance = overlap.df / (pair.n - 1) if overlap.df > 1 else 0.0
 
     def share(most: int) -> float:
-        return (
-            min(1.0, max(0.0, (overlap.trace - chance) / (most - chance))) ** 0.5
-            if most > chance + 1e-9
-            else 0.0
-        )
+        room = most - chance
+        return min(1.0, max(0.0, (overlap.trace - chance) / room)) ** 0.5 if room > 1e-9 else 0.0
 
     # A coarse category does not stand in for a finer one, although Cramér's V may be 1.
-    directed = (
-        share(1 if x.quantity or y.quantity or _scored(y) else len(y) - 1)
-        if x.type != "ordinal"
-        else share(1)
-    )
+    directed = share(1 if x.ordered or _scored(y) else len(y) - 1)
     enough = pair.n >= COVERAGE * second.margin.n and pair.n - y.counts.max() >= MATCH_ROWS
     return _Likeness(share(overlap.dimensions), directed if enough else 0.0)
 
@@ -163,14 +156,8 @@ def find_redundancy(
 ) -> Redundancy:
     """`columns` come in rank order, their rows shuffled. `passing` ones have precedence."""
     if len(columns) < 2:
-        return Redundancy(
-            threshold=threshold,
-            n=0,
-            twins=[],
-            names=[],
-            matrix=[],
-            notes=["There are no two features to compare."],
-        )
+        notes = ["There are no two features to compare."]
+        return Redundancy(threshold=threshold, n=0, twins=[], names=[], matrix=[], notes=notes)
     n, notes = len(columns[0].values), []
     columns = [_presence(column) if column.name in presence_only else column for column in columns]
     features = [feature for feature in map(_Feature, columns) if feature.margin.n]

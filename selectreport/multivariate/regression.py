@@ -114,11 +114,8 @@ class _Model:
     def room(self) -> int:
         """The most terms that this many rows can support."""
         margin = self.target.margin
-        bearable = (
-            margin.n // 2
-            if self.kind == "ols"
-            else (margin.n - margin.counts.max()) // EVENTS_PER_TERM
-        )
+        events = margin.n - margin.counts.max()
+        bearable = margin.n // 2 if self.kind == "ols" else events // EVENTS_PER_TERM
         equations = max(len(self.others), 1)
         allowed = max(
             min(int(bearable), self.limits.coefficients) // equations,
@@ -135,16 +132,10 @@ class _Model:
         terms = design.matrix if len(columns) == len(design.matrix) else design.matrix[columns]
         if self.kind == "ols":
             assert margin.as_values.scores is not None
-            return LinearFit(
-                terms,
-                design.gram[np.ix_(columns, columns)],
-                margin.as_values.scores[self.target.codes],
-            )
-        work = (
-            margin.n
-            * (len(design.matrix) * len(self.others)) ** 2
-            * features ** (1 + self.request.decides)
-        )
+            y = margin.as_values.scores[self.target.codes]
+            return LinearFit(terms, design.gram[np.ix_(columns, columns)], y)
+        refits = features ** (1 + self.request.decides)
+        work = margin.n * (len(design.matrix) * len(self.others)) ** 2 * refits
         classes, near = np.argsort([self.base, *self.others])[self.target.codes], None
         if self._last and np.isin(columns, self._last[0]).all():
             near = self._last[1].start(np.searchsorted(self._last[0], columns))
@@ -227,14 +218,8 @@ def _stepwise(
         if worst is None or significant(adjusted[worst], request.alpha):
             return log10_p, steps
         names.remove(worst)
-        steps.append(
-            Step(
-                feature=worst,
-                log10_p=log10_p[worst],
-                log10_p_adjusted=adjusted[worst],
-                remaining=len(names),
-            )
-        )
+        figures = {"log10_p": log10_p[worst], "log10_p_adjusted": adjusted[worst]}
+        steps.append(Step(feature=worst, remaining=len(names), **figures))
         smaller = design.layout(names)
         tests = model.tests(model.fit(design, smaller, len(layout.spans)), design, smaller)
 
@@ -248,8 +233,6 @@ def _result(name: str, test: _Test, vif: float, model: _Model) -> TestResult:
         other = "HC3" if linear else "score-test"
         note = f"{cause}, so the larger {other} p counts: {p_text(test.counted)}."
     return TestResult(
-        test=entry.id,
-        name=entry.name,
         n=model.target.margin.n,
         symbol=reading.symbol,
         statistic=reading.observed,
@@ -258,7 +241,7 @@ def _result(name: str, test: _Test, vif: float, model: _Model) -> TestResult:
         robust_p=None if test.robust is None or not linear else p_from(test.robust),
         design_effect=test.design_effect if model.request.dependence else None,
         note=note,
-        **entry.hypotheses(name, model.target.margin.name),
+        **entry.stated(name, model.target.margin.name),
         **verdict_fields(test.p, reading, model.request.alpha),
     )
 
@@ -299,13 +282,10 @@ def regress(columns: Sequence[Column], request: Request) -> Fitted:
     margin = model.target.margin
     if len(margin) < 2 or margin.n < 3:
         why = "The rows that the fit could use are too few, or have one value of the target."
+        left_out = dict.fromkeys((column.name for column in columns), why)
         return Fitted(
             Regression(
-                model=model.kind,
-                n=margin.n,
-                outcome=margin.name,
-                fitted=[],
-                not_fitted={c.name: why for c in columns},
+                model=model.kind, n=margin.n, outcome=margin.name, fitted=[], not_fitted=left_out
             )
         )
     blocks, left_out = _blocks(columns, model)
@@ -346,17 +326,19 @@ def regress(columns: Sequence[Column], request: Request) -> Fitted:
     )
     vifs = variance_inflation(design, layout)
     trusted = isinstance(fit, LinearFit) or conditions[0].met
+    cautious = {
+        name: max(t.p.log10, t.p.log10 if t.robust is None else t.robust)
+        for name, t in tests.items()
+    }
+    results = {name: _result(name, test, vifs[name], model) for name, test in tests.items()}
+    alone = {n: large_sample_p(t.reading).log10 for n, t in tests.items() if t.design_effect > 1}
     return Fitted(
         summary,
-        {name: _result(name, test, vifs[name], model) for name, test in tests.items()},
+        results,
         log10_p,
-        {
-            name: max(t.p.log10, t.p.log10 if t.robust is None else t.robust)
-            for name, t in tests.items()
-            if trusted
-        },
+        cautious if trusted else {},
         layout.aliased,
         exact,
         fit.separated,
-        {name: large_sample_p(t.reading).log10 for name, t in tests.items() if t.design_effect > 1},
+        alone,
     )

@@ -1,17 +1,8 @@
 """The pictures that compare features: strengths and effective sample sizes."""
 
-from selectreport.report import figures
+from selectreport.report import figures, plot
 from selectreport.report.axis import Axis
-from selectreport.report.plot import (
-    MOST_BARS,
-    Panel,
-    Plot,
-    cut_note,
-    extent,
-    feature_row,
-    point,
-    tone,
-)
+from selectreport.report.plot import MOST_BARS, Panel, Plot, extent, point
 from selectreport.report.summary import line
 from selectreport.report.table import Row
 from selectreport.results import ResultsFile, ranking
@@ -28,13 +19,13 @@ def strength_plot(results: ResultsFile, most: int) -> Plot | None:
     shown, rank_by = scored[:most], results.policy.rank_by
     heading = ranking(rank_by).heading
     points = [point(f.strength, f.strength_low, f.strength_high) for f in shown]
-    tones = [tone(feature) for feature in shown]
+    tones = [plot.tone(feature) for feature in shown]
     rows = []
     for feature in shown:
         entry = line(feature, rank_by)
         decision = "▲ " * bool(feature.flags) + feature.decision.capitalize()
         cells = [decision, *[entry.ranked_on] * bool(heading), figures.fixed(feature.strength)]
-        rows.append(feature_row(feature, cells, f"strength and 95% CI {entry.strength}"))
+        rows.append(plot.feature_row(feature, cells, f"strength and 95% CI {entry.strength}"))
 
     caption = "Filled dots are kept, hollow ones dropped; lines are 95% intervals."
     if any(feature.flags for feature in shown):
@@ -50,7 +41,7 @@ def strength_plot(results: ResultsFile, most: int) -> Plot | None:
         caption += f" The dashed noise line is the {which}: random data put through the same tests."
     if results.policy.by and "association" not in results.policy.by:
         caption += " Strength is of each feature alone, and is not what the tests decide on."
-    caption += cut_note(len(shown), len(scored), "highest ranked")
+    caption += plot.cut_note(len(shown), len(scored), "highest ranked")
 
     top = min(1, max(0.32, *extent(points)) + 0.02)
     panel = Panel("", Axis(0, 1 if top > 0.9 else top), len(rows))
@@ -67,12 +58,19 @@ def effective_rows_plot(results: ResultsFile) -> Plot | None:
         return None
     shown = sorted(found, key=lambda feature: feature.effective_rows or 0)[:MOST_BARS]
     reach = max(results.data.rows_used, *(feature.effective_rows or 0 for feature in shown))
-    panel, rows = Panel("", Axis(0, reach), len(shown)), []
-    panel.rule(results.data.rows_used)
-    for row, feature in enumerate(shown):
-        panel.bar(row, feature.effective_rows or 0, tone(feature))
-        cells = [f"{feature.profile.present:,}", figures.whole(feature.effective_rows)]
-        rows.append(feature_row(feature, cells))
+    bars = [
+        (
+            f,
+            f.effective_rows or 0,
+            None,
+            [f"{f.profile.present:,}", figures.whole(f.effective_rows)],
+        )
+        for f in shown
+    ]
     caption = "Effective sample size of each feature's test. Filled bars are kept; "
-    caption += "the dashed line is all rows used." + cut_note(len(shown), len(found), "smallest")
-    return Plot(["Feature", "Values", "Effective"], rows, [panel], caption)
+    caption += "the dashed line is all rows used." + plot.cut_note(
+        len(shown), len(found), "smallest"
+    )
+    return plot.bar_plot(
+        ["Values", "Effective"], bars, Axis(0, reach), caption, results.data.rows_used
+    )

@@ -4,12 +4,7 @@ from typing import Any
 
 from selectreport.report import comparisons, listings
 from selectreport.report.feature_section import section
-from selectreport.report.lookup import (
-    detailed,
-    has_evidence,
-    shortened,
-    spec_yaml,
-)
+from selectreport.report.lookup import detailed, has_evidence, shortened, spec_yaml
 from selectreport.report.page_one import page_one
 from selectreport.report.summary import overview
 from selectreport.report.techniques import PARTS

@@ -7,19 +7,10 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from selectreport import wording
+from selectreport import results, wording
 from selectreport.report.escaping import visible
 from selectreport.report.lookup import reason
-from selectreport.results import (
-    FLAGS,
-    Condition,
-    Decision,
-    Estimate,
-    Feature,
-    Probe,
-    TestResult,
-    technique_label,
-)
+from selectreport.results import Condition, Decision, Estimate, Feature, Probe, TestResult
 
 ABSENT = "–"
 EM = 0.572
@@ -185,22 +176,11 @@ def brief(name: str) -> str:
     return name.replace("Cochran-Armitage trend", "Trend")
 
 
+_BY_OWN_NAME = (number, fixed, whole, p, decision, conditions, hypothesis, listable, clip, brief)
 FILTERS: dict[str, Callable[..., Any]] = {
-    "number": number,
-    "fixed": fixed,
-    "whole": whole,
-    "p": p,
-    "decision": decision,
-    "conditions": conditions,
-    "hypothesis": hypothesis,
+    **{style.__name__: style for style in (*_BY_OWN_NAME, wording.percent, wording.series, reason)},
     "around_figures": _FIGURE.split,
-    "listable": listable,
-    "clip": clip,
-    "brief": brief,
-    "percent": wording.percent,
     "counted": wording.count,
-    "series": wording.series,
-    "reason": reason,
-    "flag": FLAGS.__getitem__,
-    "technique": technique_label,
+    "flag": results.FLAGS.__getitem__,
+    "technique": results.technique_label,
 }

@@ -13,25 +13,9 @@ from selectreport.report.templating import fill
 from selectreport.results import Changes, Format, ResultsFile
 
 TABLE_COLUMNS = (
-    "rank",
-    "name",
-    "type",
-    "decision",
-    "reason",
-    "flags",
-    "test",
-    "n",
-    "statistic",
-    "df",
-    "p_value",
-    "p_adjusted",
-    "log10_p",
-    "log10_p_adjusted",
-    "found_by",
-    "strength",
-    "strength_low",
-    "strength_high",
-    "explanation",
+    *("rank", "name", "type", "decision", "reason", "flags"),
+    *("test", "n", "statistic", "df", "p_value", "p_adjusted", "log10_p", "log10_p_adjusted"),
+    *("found_by", "strength", "strength_low", "strength_high", "explanation"),
 )
 
 

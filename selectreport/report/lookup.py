@@ -64,15 +64,11 @@ def most_important(features: Sequence[Feature], most: int) -> list[Feature]:
     table has near-duplicates by the hundred, so that flag alone counts for least.
     """
     top = most // 4
-    rest = sorted(
-        features[top:],
-        key=lambda f: (
-            f.flags in ([], ["redundant"]),
-            not f.override,
-            f.decision != "keep",
-            not f.flags,
-        ),
-    )
+
+    def need(f: Feature) -> tuple[bool, ...]:
+        return f.flags in ([], ["redundant"]), not f.override, f.decision != "keep", not f.flags
+
+    rest = sorted(features[top:], key=need)
     return sorted([*features[:top], *rest[: most - top]], key=lambda feature: feature.rank)
 
 

@@ -1,7 +1,6 @@
 """Prints the report's page to a PDF with WeasyPrint, which is imported only here."""
 
 import contextlib
-import gc
 import io
 import logging
 import sys
@@ -31,7 +30,7 @@ class PdfUnavailable(SetupError):
 
 def to_pdf(page: str, results: ResultsFile, templates: Path | None) -> bytes:
     """The page in print, with the spec and the results attached."""
-    with _collector_paused(), _missing_glyphs_reported():
+    with _missing_glyphs_reported():
         weasyprint = _import_weasyprint()
         refused: list[str] = []
         html = weasyprint.HTML(
@@ -98,27 +97,6 @@ def _attachments(weasyprint: Any, results: ResultsFile) -> list[Any]:
         )
         for name, about, text in files
     ]
-
-
-@contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Layout makes millions of live objects, which the garbage collector would keep rescanning.
-
-    Afterwards they are moved to the oldest generation, which `freeze` and `unfreeze` do at no
-    cost. They wait there for a full collection: the next PDF's, or none if the process ends.
-    """
-    if "weasyprint" in sys.modules:
-        gc.collect()
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if not gc.get_freeze_count():
-            gc.freeze()
-            gc.unfreeze()
-        if enabled:
-            gc.enable()
 
 
 @contextlib.contextmanager

@@ -143,3 +143,19 @@ def feature_row(feature: Feature, cells: Sequence[str], spoken: str = "") -> Row
 
 def cut_note(shown: int, total: int, which: str) -> str:
     return f" The {shown:,} {which} of {total:,} are shown." if shown < total else ""
+
+
+Bar = tuple[Feature, float, float | None, Sequence[str]]
+"""A feature, its value, its chance level, and the cells of its row."""
+
+
+def bar_plot(
+    heads: Sequence[str], bars: Sequence[Bar], axis: Axis, caption: str, dashed: float | None = None
+) -> Plot:
+    panel = Panel("", axis, len(bars))
+    panel.rule(dashed)
+    for row, (feature, value, chance, _) in enumerate(bars):
+        panel.bar(row, value, tone(feature), chance)
+    return Plot(
+        ["Feature", *heads], [feature_row(bar[0], bar[3]) for bar in bars], [panel], caption
+    )

@@ -7,16 +7,7 @@ from typing import Any, NamedTuple
 from selectreport import wording
 from selectreport.report import figures
 from selectreport.report.lookup import association_tests, find_test, lead_test, most_important
-from selectreport.results import (
-    RANKINGS,
-    Change,
-    Changes,
-    Decision,
-    Feature,
-    Flag,
-    ResultsFile,
-    ranking,
-)
+from selectreport.results import RANKINGS, Change, Changes, Feature, ResultsFile, ranking
 
 BRIEF_ROWS = 60
 """Rows of the decision table in Markdown and in a notebook."""
@@ -37,7 +28,7 @@ CHANGES = {
 class OutcomeGroup(NamedTuple):
     """The features that share a decision and a reason."""
 
-    decision: Decision
+    decision: str
     reason: str
     names: list[str]
 
@@ -53,7 +44,7 @@ class Concern(NamedTuple):
     """A flag that no override has settled."""
 
     feature: Feature
-    flag: Flag
+    flag: str
     text: str
 
 
@@ -127,9 +118,7 @@ def _headline(results: ResultsFile) -> str:
     if total == 1:
         return f"The one feature is {'kept' if kept else 'dropped'}."
     if kept in (0, total):
-        return (
-            f"All {total:,} features are kept." if kept else f"None of {total:,} features is kept."
-        )
+        return f"{'All' if kept else 'None of'} {total:,} features {'are' if kept else 'is'} kept."
     return f"{kept:,} of {total:,} features {'is' if kept == 1 else 'are'} kept."
 
 
@@ -154,7 +143,7 @@ def _setting(results: ResultsFile) -> str:
 
 
 def _outcomes(results: ResultsFile) -> list[OutcomeGroup]:
-    names: dict[tuple[Decision, str], list[str]] = {}
+    names: dict[tuple[str, str], list[str]] = {}
     for feature in results.features:
         names.setdefault((feature.decision, feature.reason), []).append(feature.name)
     outcomes = [OutcomeGroup(*key, value) for key, value in names.items()]

@@ -8,16 +8,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from jinja2 import (
-    BaseLoader,
-    ChoiceLoader,
-    Environment,
-    FileSystemLoader,
-    PackageLoader,
-    StrictUndefined,
-    TemplateNotFound,
-    TemplateSyntaxError,
-)
+import jinja2
+from jinja2 import Environment, FileSystemLoader, TemplateNotFound, TemplateSyntaxError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import BaseModel
 
@@ -78,14 +70,14 @@ def _built_in(markdown: bool) -> Environment:
 
 
 def _environment(markdown: bool, folder: Path | None) -> Environment:
-    loaders: list[BaseLoader] = [PackageLoader("selectreport.templates", ".")]
+    loaders: list[jinja2.BaseLoader] = [jinja2.PackageLoader("selectreport.templates", ".")]
     if folder:
         loaders.insert(0, _FolderLoader(folder, encoding="utf-8-sig"))
     environment = (_Sandbox if folder else Environment)(
-        loader=ChoiceLoader(loaders),
+        loader=jinja2.ChoiceLoader(loaders),
         autoescape=not markdown,
         finalize=_finalizer(markdown_text if markdown else visible),
-        undefined=StrictUndefined,
+        undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,

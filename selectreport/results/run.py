@@ -6,12 +6,7 @@ from pydantic import Field
 
 from selectreport.results.base import ColumnType, Flag, Record
 from selectreport.results.features import Feature, Probe
-from selectreport.results.multivariate import (
-    DependenceSummary,
-    ModelCheck,
-    Redundancy,
-    Regression,
-)
+from selectreport.results.multivariate import DependenceSummary, ModelCheck, Redundancy, Regression
 
 FORMAT = 1
 INDENTED_FEATURES = 200

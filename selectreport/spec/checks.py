@@ -97,14 +97,10 @@ def field_problems(error: ValidationError) -> Iterator[Problem]:
 
 def _forms(path: KeyPath) -> str:
     """How a section may be written."""
-    lone = {
-        "dataset": "one path, or ",
-        "target": "one column's name, or ",
-        "features": "a type, or ",
-    }
+    lone = {"dataset": "one path", "target": "one column's name", "features": "a type"}
     keys = ", ".join(keys_at(path))
     mapping = f"a mapping with any of {keys}" if keys else "given without a value"
-    return lone.get(str(path[0]), "") + mapping
+    return ", or ".join(filter(None, [lone.get(str(path[0])), mapping]))
 
 
 def dotted(path: KeyPath) -> str:

@@ -205,6 +205,11 @@ class Spec(Section):
             return values | {"decision": decision | {"by": first}}
         return values | {"tests": tests | {"association": {}}}
 
+    @property
+    def columns_named(self) -> set[str]:
+        roles = [self.target.name, self.dataset.group, self.dataset.time]
+        return {*filter(None, roles), *self.dataset.where, *(self.features or ())}
+
     @cached_property
     def techniques(self) -> list[str]:
         """The techniques that run, in the report's order."""

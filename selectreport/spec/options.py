@@ -13,14 +13,6 @@ from selectreport.stats.methods import COMPANIONS, IMPLIED, MAIN_TESTS
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Ability = Literal["decide", "test", "rank"]
-DEFAULT_TESTS = [
-    "variance",
-    "association",
-    "mutual_information",
-    "regression",
-    "redundancy",
-    "probes",
-]
 FIRST_CHOICES = ("association", "regression")
 """Of several techniques that give p-values, these decide by default, in this order."""
 
@@ -136,6 +128,8 @@ class TechniqueList(Section):
 TECHNIQUES: dict[str, type[Options]] = {
     name: get_args(field.annotation)[0] for name, field in TechniqueList.model_fields.items()
 }
+DEFAULT_TESTS = list(TECHNIQUES)[: list(TECHNIQUES).index("probes") + 1]
+"""The techniques up to `probes` run unless the spec lists its own."""
 _BY_NAME: dict[str, Any] = {
     name: (
         {"chi_square": ChiSquareOptions}.get(name, Options) | None,

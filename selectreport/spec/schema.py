@@ -39,18 +39,11 @@ def spec_schema() -> Schema:
             if field.get("default") is None or isinstance(field["default"], dict):
                 field.pop("default", None)
     top = schema["properties"]
-    dataset, target, feature, decision, report, tests = (
-        sections[name]["properties"]
-        for name in (
-            "DatasetSpec",
-            "TargetSpec",
-            "FeatureSpec",
-            "DecisionSpec",
-            "ReportSpec",
-            "Tests",
-        )
+    dataset, target, feature, decision, report = (
+        sections[f"{name}Spec"]["properties"]
+        for name in ("Dataset", "Target", "Feature", "Decision", "Report")
     )
-
+    tests = sections["Tests"]["properties"]
     for section, names in (
         (top, ["title"]),
         (dataset, ["group", "time", "sheet"]),

@@ -30,32 +30,28 @@ def _enough_rows(overlap: Overlap) -> Condition:
     )
 
 
+def near_normal(subject: str, skewness: float, kurtosis: float, where: str = "") -> Condition:
+    limits = f"skewness within ±{SKEWNESS}, excess kurtosis at most {KURTOSIS}"
+    return Condition(
+        requirement=f"{subject} roughly normal: {limits}",
+        figure=f"skewness {skewness:z.2f} and excess kurtosis {kurtosis:z.2f}{where}",
+        met=abs(skewness) <= SKEWNESS + 1e-9 and kurtosis <= KURTOSIS + 1e-9,
+    )
+
+
 def _near_normal(margin: Margin) -> Condition:
     side = margin.as_values
-    skewed, heavy = abs(side.skewness) > SKEWNESS + 1e-9, side.kurtosis > KURTOSIS + 1e-9
-    return Condition(
-        requirement=(
-            f"{margin.name} is roughly normal: skewness within ±{SKEWNESS}, "
-            f"excess kurtosis at most {KURTOSIS}"
-        ),
-        figure=(
-            f"skewness {side.skewness:z.2f} and excess kurtosis "
-            f"{side.kurtosis:z.2f} in {margin.name}"
-        ),
-        met=not (skewed or heavy),
-    )
+    return near_normal(f"{margin.name} is", side.skewness, side.kurtosis, f" in {margin.name}")
 
 
 def _tail_is_accurate(overlap: Overlap, distribution: str, fewest: float = 0.0) -> list[Condition]:
     if overlap.n < THIRD_MOMENT_ROWS:
         return []
     ratio = false_alarms(overlap.null, overlap.n, overlap.df, distribution)
+    requirement = "The usual p-value is accurate far into the tail"
+    figure = f"about {ratio:.2f} false alarms for each one promised"
     return [
-        Condition(
-            requirement="The usual p-value is accurate far into the tail",
-            figure=f"about {ratio:.2f} false alarms for each one promised",
-            met=fewest <= ratio <= TOO_MANY_ALARMS,
-        )
+        Condition(requirement=requirement, figure=figure, met=fewest <= ratio <= TOO_MANY_ALARMS)
     ]
 
 
@@ -74,10 +70,6 @@ def for_table(overlap: Overlap) -> list[Condition]:
         met=smallest >= 1 and thin <= THIN_SHARE,
     )
     return [cochran, *_tail_is_accurate(overlap, "chi2")] if cochran.met else [cochran]
-
-
-def for_exact(overlap: Overlap) -> list[Condition]:
-    return []
 
 
 def for_ranks(overlap: Overlap) -> list[Condition]:

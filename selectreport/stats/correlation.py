@@ -24,9 +24,8 @@ def _effect(case: Case, name: str, label: str, r: float, variance: float) -> Eff
 def _by_t(case: Case, symbol: str, size: Effect) -> Measurement:
     r, df = case.overlap.r, [case.overlap.n - 2]
     if case.overlap.perfect:
-        return Measurement(
-            symbol, r, size, df, note="The correlation is perfect, so t is infinite."
-        )
+        note = "The correlation is perfect, so t is infinite."
+        return Measurement(symbol, r, size, df, note=note)
     t = r * math.sqrt(df[0] / (1 - r * r))
     return Measurement(symbol, r, size, df, Statistic("t", "t", t, df))
 

@@ -69,3 +69,7 @@ FAMILIES = {
         _tests("welch_t mann_whitney", "anova kruskal", "spearman", "pearson spearman"),
     ),
 }
+
+
+def target_scores(target: Coded) -> np.ndarray:
+    return FAMILIES[target.margin.type].scores(target)

@@ -25,9 +25,8 @@ def score_interval(value: float, variance: float) -> tuple[float, float]:
     """For a measure from -1 to 1 whose variance at t is `variance` × (1 - t²), as Wilson's is."""
     k = Z95**2 * variance
     half = math.sqrt(k * (1 + k - value**2))
-    return max(-1.0, min(value, (value - half) / (1 + k))), min(
-        1.0, max(value, (value + half) / (1 + k))
-    )
+    low, high = (value - half) / (1 + k), (value + half) / (1 + k)
+    return max(-1.0, min(value, low)), min(1.0, max(value, high))
 
 
 def variance_inflation(overlap: Overlap) -> float:

@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 from selectreport.results import Condition
 from selectreport.stats import conditions, contingency, correlation, means, ranks
-from selectreport.stats.margin import Margin, Side
 from selectreport.stats.measurement import Case, Measurement
 from selectreport.stats.overlap import Overlap
 from selectreport.stats.pair import Pair
@@ -39,19 +38,17 @@ class Description:
         )
         return f"the {self.name if eponym else self.name[0].lower() + self.name[1:]}"
 
-    def hypotheses(self, x: str, y: str) -> dict[str, Any]:
-        return {
-            "h0": self.h0 and self.h0.format(x=x, y=y),
-            "h1": self.h1 and self.h1.format(x=x, y=y),
-        }
+    def stated(self, x: str = "X", y: str = "Y") -> dict[str, Any]:
+        """The fields of a record that say which test it is."""
+        h0, h1 = (text and text.format(x=x, y=y) for text in (self.h0, self.h1))
+        return {"test": self.id, "name": self.name, "h0": h0, "h1": h1}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Method(Description):
-    """A main test. It fits a column of a type in `x` with one in `y`, either way round."""
+    """A main test. `sides` has how it sees each column, and their types, either way round."""
 
-    x: tuple[View, frozenset[str]]
-    y: tuple[View, frozenset[str]]
+    sides: tuple[tuple[View, frozenset[str]], ...]
     conditions: Callable[[Overlap], list[Condition]]
     measure: Callable[[Case], Measurement]
     permutable: bool
@@ -62,18 +59,13 @@ class Method(Description):
         return self._takes(feature, target) or self._takes(target, feature)
 
     def _takes(self, x: str, y: str) -> bool:
-        return x in self.x[1] and y in self.y[1]
+        return x in self.sides[0][1] and y in self.sides[1][1]
 
     def overlap(self, pair: Pair) -> Overlap:
         """The pair as this test sees it. Nothing is computed until it is asked for."""
         pair = pair if self._takes(pair.x.type, pair.y.type) else pair.swapped
-        return Overlap(pair, _side(pair.x, self.x[0]), _side(pair.y, self.y[0]))
-
-
-def _side(margin: Margin, view: View) -> Side:
-    if view == "groups":
-        return margin.as_groups
-    return margin.as_values if view == "values" else margin.as_ranks
+        (x, _), (y, _) = self.sides
+        return Overlap(pair, getattr(pair.x, f"as_{x}"), getattr(pair.y, f"as_{y}"))
 
 
 _INDEPENDENCE = (
@@ -100,8 +92,7 @@ _METHODS = [
         "Compares the counts in a table with those that independence would give. There is no "
         "continuity correction unless the spec asks for Yates'. The effect size is Cramér's V.",
         *_INDEPENDENCE,
-        x=("groups", GROUPS),
-        y=("groups", GROUPS),
+        sides=(("groups", GROUPS), ("groups", GROUPS)),
         conditions=conditions.for_table,
         measure=contingency.chi_square,
         permutable=True,
@@ -113,9 +104,8 @@ _METHODS = [
         "than the observed one; a large table is simulated. The effect size is the odds ratio, or "
         "Cramér's V beyond 2 × 2.",
         *_INDEPENDENCE,
-        x=("groups", GROUPS),
-        y=("groups", GROUPS),
-        conditions=conditions.for_exact,
+        sides=(("groups", GROUPS), ("groups", GROUPS)),
+        conditions=lambda overlap: [],
         measure=contingency.fisher_exact,
         permutable=False,
     ),
@@ -125,8 +115,7 @@ _METHODS = [
         "Compares two means without assuming equal variances. The effect size is Hedges' g, the "
         "difference in pooled standard deviations.",
         *_MEANS,
-        x=("groups", TWO),
-        y=("values", NUMBERS),
+        sides=(("groups", TWO), ("values", NUMBERS)),
         conditions=conditions.for_welch,
         measure=means.welch_t,
         permutable=False,
@@ -137,8 +126,7 @@ _METHODS = [
         "Compares two means with a pooled variance. The effect size is Hedges' g, the "
         "difference in pooled standard deviations.",
         *_MEANS,
-        x=("groups", TWO),
-        y=("values", NUMBERS),
+        sides=(("groups", TWO), ("values", NUMBERS)),
         conditions=conditions.for_pooled_means,
         measure=means.t_test,
         permutable=True,
@@ -149,8 +137,7 @@ _METHODS = [
         "Compares the variance between the group means with the variance within the groups. The "
         "effect size is η², the share of the total sum of squares that lies between groups.",
         *_MEANS,
-        x=("groups", GROUPS),
-        y=("values", NUMBERS),
+        sides=(("groups", GROUPS), ("values", NUMBERS)),
         conditions=conditions.for_pooled_means,
         measure=means.anova,
         permutable=True,
@@ -161,8 +148,7 @@ _METHODS = [
         "Compares several means without assuming equal variances. It is undefined where a group "
         "does not vary. The effect size is η².",
         *_MEANS,
-        x=("groups", GROUPS),
-        y=("values", NUMBERS),
+        sides=(("groups", GROUPS), ("values", NUMBERS)),
         conditions=conditions.for_welch,
         measure=means.welch_anova,
         permutable=False,
@@ -174,8 +160,7 @@ _METHODS = [
         "size is the rank-biserial r: how much more often a row of one group exceeds one of "
         "the other than the reverse.",
         *_RANKS,
-        x=("groups", TWO),
-        y=("ranks", ORDERED),
+        sides=(("groups", TWO), ("ranks", ORDERED)),
         conditions=conditions.for_ranks,
         measure=ranks.mann_whitney,
         permutable=True,
@@ -186,8 +171,7 @@ _METHODS = [
         "Compares the mean ranks of several groups, corrected for ties. The effect size is ε², "
         "the share of the ranks' variance that lies between groups.",
         *_RANKS,
-        x=("groups", GROUPS),
-        y=("ranks", ORDERED),
+        sides=(("groups", GROUPS), ("ranks", ORDERED)),
         conditions=conditions.for_ranks,
         measure=ranks.kruskal,
         permutable=True,
@@ -199,8 +183,7 @@ _METHODS = [
         "their own scores; others are evenly spaced. The effect size is the point-biserial r.",
         "The split of {x} has no linear trend along {y}.",
         "The split of {x} shifts steadily along {y}.",
-        x=("groups", TWO),
-        y=("values", ORDERED),
+        sides=(("groups", TWO), ("values", ORDERED)),
         conditions=conditions.for_ranks,
         measure=contingency.trend,
         permutable=True,
@@ -211,8 +194,7 @@ _METHODS = [
         "Measures how closely two columns follow a straight line, and tests r with Student's t.",
         "{x} and {y} have no linear correlation.",
         "{x} and {y} are linearly correlated.",
-        x=("values", ORDERED | TWO),
-        y=("values", NUMBERS),
+        sides=(("values", ORDERED | TWO), ("values", NUMBERS)),
         conditions=conditions.for_pearson,
         measure=correlation.pearson,
         permutable=True,
@@ -223,8 +205,7 @@ _METHODS = [
         "The correlation of the ranks, tested with Student's t. Outliers and a change of scale "
         "do not move it.",
         *_MONOTONE,
-        x=("ranks", ORDERED | TWO),
-        y=("ranks", ORDERED),
+        sides=(("ranks", ORDERED | TWO), ("ranks", ORDERED)),
         conditions=conditions.for_ranks,
         measure=correlation.spearman,
         permutable=True,
@@ -235,8 +216,7 @@ _METHODS = [
         "τ-b compares the pairs of rows that two columns order alike with those that they order "
         "differently, corrected for ties.",
         *_MONOTONE,
-        x=("ranks", ORDERED | TWO),
-        y=("ranks", ORDERED),
+        sides=(("ranks", ORDERED | TWO), ("ranks", ORDERED)),
         conditions=conditions.for_ranks,
         measure=correlation.kendall,
         permutable=False,

@@ -21,9 +21,8 @@ class CellCounts(NamedTuple):
 
     def blocks(self) -> Iterator["CellCounts"]:
         for part in blocks(len(self.x)):
-            yield CellCounts(
-                self.x[part], self.y[part], None if self.weight is None else self.weight[part]
-            )
+            weight = None if self.weight is None else self.weight[part]
+            yield CellCounts(self.x[part], self.y[part], weight)
 
     def merged(self, columns: int) -> "CellCounts":
         """The occupied cells of a table that is too sparse to lay out."""

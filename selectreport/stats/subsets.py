@@ -55,9 +55,8 @@ def overlaps_in(overlap: Overlap, subsets: Subsets) -> SubsetOverlaps:
     column_a, weight_a, total_a, norm_a, df_a = describe(overlap.a, coding.x)
     column_b, weight_b, total_b, norm_b, df_b = describe(overlap.b, coding.y)
     shape = (len(n), total_a.shape[1], total_b.shape[1])
-    cross = sums(column_a * shape[2] + column_b, shape[1] * shape[2], weight_a * weight_b).reshape(
-        shape
-    )
+    cell = column_a * shape[2] + column_b
+    cross = sums(cell, shape[1] * shape[2], weight_a * weight_b).reshape(shape)
     cross -= total_a[:, :, None] * (total_b / n)[:, None, :]
     trace = np.einsum("sij,sij,si,sj->s", cross, cross, 1 / norm_a, 1 / norm_b)
     return SubsetOverlaps(

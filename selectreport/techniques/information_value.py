@@ -48,8 +48,7 @@ class InformationValue(Technique):
                 "both counts for the weight of evidence. The counts shown are the true ones."
             )
         result = TestResult(
-            test=self.about.id,
-            name=self.about.name,
+            **self.about.stated(),
             n=bins.target.n,
             symbol="IV",
             statistic=value,

@@ -131,15 +131,13 @@ class MutualInformation(Technique):
             final = PValue(min(min(final.log10, main) + math.log10(2), 0.0), "approximate")
             note = "With dependent rows, p is twice the smaller of the table's and the main test's."
         result = TestResult(
-            test=entry.id,
-            name=entry.name,
             n=n,
             symbol="MI",
             statistic=value,
             chance=chance,
             design_effect=inflation.factor if settings.dependence else None,
             note=note,
-            **entry.hypotheses(pair.x.name, pair.y.name),
+            **entry.stated(pair.x.name, pair.y.name),
             **verdict_fields(final, reading, settings.alpha),
         )
         cover = n / context.target.margin.n

@@ -51,16 +51,13 @@ def run_plan(
     plan: Plan, feature: str, target: str, settings: TestSettings, done: Sequence[Finding] = ()
 ) -> list[Finding]:
     """Tests that are among the findings already `done` are not run again."""
-    findings = []
-    for choice, weight in zip(plan.choices, plan.weights, strict=True):
-        known = next((found for found in done if found.overlap is choice.overlap), None)
-        if known:
-            findings.append(
-                known._replace(result=known.result.model_copy(update={"weight": weight}))
-            )
-        else:
-            findings.append(run(choice, feature, target, settings, weight))
-    return findings
+    known = {id(found.overlap): found for found in done}
+    return [
+        found._replace(result=found.result.model_copy(update={"weight": weight}))
+        if (found := known.get(id(choice.overlap)))
+        else run(choice, feature, target, settings, weight)
+        for choice, weight in zip(plan.choices, plan.weights, strict=True)
+    ]
 
 
 def _weighted(log10_p: float, finding: Finding) -> float:
@@ -85,14 +82,11 @@ def combine(findings: Sequence[Finding], rows: int) -> Association:
     lows = [
         f.explained.limit(-critical("normal", 0.05 * (f.result.weight or 1), ())) for f in findings
     ]
-    value, low, high = (
-        float(_strength(findings, shares, rows))
-        for shares in (
-            [f.explained.value for f in findings],
-            lows,
-            [f.explained.limit(Z95) for f in findings],
-        )
+    estimates, highs = (
+        [f.explained.value for f in findings],
+        [f.explained.limit(Z95) for f in findings],
     )
+    value, low, high = (float(_strength(findings, s, rows)) for s in (estimates, lows, highs))
     tested = [(_weighted(f.result.log10_p, f), f) for f in findings if f.result.log10_p is not None]
     best = min(tested, key=lambda entry: round(entry[0], 9), default=None)
     independent = [_weighted(f.independent, f) for f in findings if f.independent is not None]

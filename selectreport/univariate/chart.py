@@ -133,10 +133,4 @@ def chart(bins: Bins, of_test: float, of_mean: float) -> Chart:
         )
         for i, (label, triples) in enumerate(zip(bins.labels, estimates.tolist(), strict=True))
     ]
-    return Chart(
-        measure=measure,
-        series=series,
-        overall=overall,
-        ordered=bins.ordered,
-        bins=rows,
-    )
+    return Chart(measure=measure, series=series, overall=overall, ordered=bins.ordered, bins=rows)

@@ -14,15 +14,8 @@ from selectreport.spec import Spec
 from selectreport.stats.column import Column
 from selectreport.stats.pair import Coded, Pair, pair_up
 from selectreport.stats.subsets import Subsets
-from selectreport.univariate import leaks
-from selectreport.univariate.association import (
-    Association,
-    Score,
-    combine,
-    in_subsets,
-    magnitude,
-    run_plan,
-)
+from selectreport.univariate import association, leaks
+from selectreport.univariate.association import Association, Score, combine, run_plan
 from selectreport.univariate.chart import Bins, chart
 from selectreport.univariate.findings import Finding, TestSettings
 from selectreport.univariate.hints import Hint, dependence_hint
@@ -184,9 +177,11 @@ def run_tests(context: FeatureContext, planned: Planned) -> Evidence:
         return evidence
     evidence.association = found = combine(findings, target.n)
     evidence.measures["association"] = Measure(
-        score=Score(found.strength.value, found.log10_p, magnitude(found.tests[0])),
+        score=Score(found.strength.value, found.log10_p, association.magnitude(found.tests[0])),
         independent=found.independent,
-        halves=in_subsets(findings, context.halves, target.n) if context.halves else None,
+        halves=association.in_subsets(findings, context.halves, target.n)
+        if context.halves
+        else None,
     )
     values = None if asked.screen else pair
     evidence.separates = bool(values and leaks.separates(pair))

@@ -112,9 +112,8 @@ def run(
     pair, counted = overlap.pair, overlap.b.scores is None
     trend = choice.method.id == "trend" and not pair.y.quantity
     table = pair if counted else pair.swapped if trend else None
+    companion = role.stated(feature, target) | {"name": f"{role.name} ({choice.method.name})"}
     result = TestResult(
-        test=role.id,
-        name=role.name if main else f"{role.name} ({choice.method.name})",
         n=overlap.n,
         symbol=found.symbol,
         statistic=found.statistic,
@@ -130,7 +129,7 @@ def run(
         else None,
         anova=found.anova,
         comparison=comparison(overlap) if main and not table and overlap.a.scores is None else None,
-        **(role.hypotheses(pair.x.name, pair.y.name) if main else role.hypotheses(feature, target)),
+        **(role.stated(pair.x.name, pair.y.name) if main else companion),
         **verdict,
     )
     return Finding(result, overlap, explained, independent, inflation)

@@ -8,7 +8,7 @@ import numpy as np
 from selectreport.data import Dataset
 from selectreport.stats.column import KEY_NAME, Column
 from selectreport.stats.dependence import Dependence
-from selectreport.stats.families import FAMILIES
+from selectreport.stats.families import target_scores
 from selectreport.stats.margin import usable
 from selectreport.stats.pair import Coded
 
@@ -37,7 +37,7 @@ def dependence_hint(column: Column, distinct: int, target: Coded) -> Hint | None
     units = Coded.of(column.take(rows)).codes.astype(np.intp)
     key = "time" if column.type == "datetime" else "group"
     structure = Dependence(period=units) if key == "time" else Dependence(units)
-    found = structure.is_clear(FAMILIES[target.margin.type].scores(target)[rows])
+    found = structure.is_clear(target_scores(target)[rows])
     return None if found is None else Hint(key, column.name, found)
 
 

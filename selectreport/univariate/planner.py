@@ -80,11 +80,8 @@ def _asked_choice(pair: Pair, own: Choice, listed: Sequence[str], pinned: str | 
     )
     fitting = [t for t in preferred if t in listed and MAIN_TESTS[t].fits(pair.x.type, pair.y.type)]
     if not fitting:
-        return (
-            replace(own, why=f"No listed test fits, so the planner chose. {own.why}")
-            if listed
-            else own
-        )
+        why = f"No listed test fits, so the planner chose. {own.why}"
+        return replace(own, why=why) if listed else own
     kinds = f"{pair.x.type} feature, {pair.y.type} target"
     options = [
         _consider(test, pair, f"The spec lists it, and it fits: {kinds}.") for test in fitting
@@ -117,10 +114,8 @@ def _amounts(pair: Pair) -> Pair | None:
 def _without_values(column: Column, pair: Pair) -> Screen | None:
     """Why a column's values give no test, though its missing values still may."""
     if column.identifier:
-        return Screen(
-            "identifier",
-            f"An identifier or free text ({column.reason}), so its values are not tested.",
-        )
+        why = f"An identifier or free text ({column.reason}), so its values are not tested."
+        return Screen("identifier", why)
     if len(pair.x) == 1:
         return Screen("constant", "It has one value, so it cannot tell rows apart.")
     if _testable(pair):
@@ -150,11 +145,8 @@ def plan_feature(
         own = Plan(screen=Screen("all_missing", "It has no finite value on any row used."))
         return own, own
     screen, limits = _without_values(column, pair), tests.variance
-    if (
-        not screen
-        and limits
-        and (failure := shortfall(profile, limits.threshold, limits.max_share))
-    ):
+    failure = limits and shortfall(profile, limits.threshold, limits.max_share)
+    if failure and not screen:
         own = Plan(screen=Screen("low_variance", sentence(failure)))
         return own, own
     companions = []

@@ -25,48 +25,28 @@ def contingency(pair: Pair) -> Contingency:
 
 
 def comparison(overlap: Overlap) -> Comparison:
-    """One sort by group and value serves every quartile and whisker."""
-    groups, scale, size = overlap.pair.x, overlap.pair.y, len(overlap.pair.y)
-    x, y, weight = overlap.pair.cells
-    keys = np.multiply(x, size, dtype=np.int32 if len(groups) * size < 2**31 else np.int64)
-    keys += y
-    if weight is None:
-        keys.sort()
-    else:
-        order = np.argsort(keys)
-        keys, reached = keys[order], np.cumsum(weight[order])
-    shown = commonest(groups.counts, MOST_LEVELS)
-    counts, values = groups.counts[shown], scale.values
-    first = (np.cumsum(groups.counts) - groups.counts)[shown]
-
-    def at(position: np.ndarray) -> np.ndarray:
-        cell = position if weight is None else np.searchsorted(reached, position, "right")
-        return values[keys[cell] % size]
-
-    place = first + np.array([[0.25], [0.5], [0.75]]) * (counts - 1)
-    below, above = at(np.floor(place).astype(int)), at(np.ceil(place).astype(int))
-    q1, median, q3 = below + (above - below) * (place % 1)
-    fences = (
-        np.searchsorted(values, q1 - 1.5 * (q3 - q1)),
-        np.searchsorted(values, q3 + 1.5 * (q3 - q1), "right"),
-    )
-    low, high = (
-        np.searchsorted(keys, (shown * size + fence).astype(keys.dtype)) for fence in fences
-    )
+    groups, scale = overlap.pair.x, overlap.pair.y
+    shown, (_, x, y), boxes = commonest(groups.counts, MOST_LEVELS), overlap.pair.coding(), []
     raw = overlap if not overlap.b.ranked else Overlap(overlap.pair, overlap.a, scale.as_values)
-    columns = {
-        "mean": raw.b.mean + raw.means[shown] * raw.b.sd,
-        "sd": np.sqrt(raw.squares[shown] / np.maximum(counts - 1, 1)) * raw.b.sd,
-        "whisker_low": np.minimum(values[keys[low] % size], q1),
-        "q1": q1,
-        "median": median,
-        "q3": q3,
-        "whisker_high": np.maximum(values[keys[high - 1] % size], q3),
-    }
-    boxes = [
-        Group(label=groups.label(index), n=int(counts[i]), **{k: v[i] for k, v in columns.items()})
-        for i, index in enumerate(shown)
-    ]
+    for index in shown:
+        values = scale.values.take(np.sort(y[x == index]))
+        place = np.array([0.25, 0.5, 0.75]) * (len(values) - 1)
+        below, above = values[place.astype(int)], values[np.ceil(place).astype(int)]
+        q1, median, q3 = below + (above - below) * (place % 1)
+        first = np.searchsorted(values, q1 - 1.5 * (q3 - q1))
+        last = np.searchsorted(values, q3 + 1.5 * (q3 - q1), "right") - 1
+        box = Group(
+            label=groups.label(index),
+            n=len(values),
+            mean=raw.b.mean + raw.means[index] * raw.b.sd,
+            sd=np.sqrt(raw.squares[index] / max(len(values) - 1, 1)) * raw.b.sd,
+            whisker_low=min(values[first], q1),
+            q1=q1,
+            median=median,
+            q3=q3,
+            whisker_high=max(values[last], q3),
+        )
+        boxes.append(box)
     return Comparison(
         of=scale.name,
         by=groups.name,

@@ -8,7 +8,7 @@ from selectreport import wording
 from selectreport.report import figures
 from selectreport.report.axis import Axis
 from selectreport.report.lookup import detailed, measured
-from selectreport.report.plot import MOST_BARS, Panel, Plot, cut_note, feature_row, tone
+from selectreport.report.plot import MOST_BARS, Panel, Plot, bar_plot, cut_note
 from selectreport.report.table import HALF, Row
 from selectreport.results import IV_BANDS, Feature, ResultsFile, iv_band
 
@@ -22,19 +22,18 @@ def part(results: ResultsFile, limits: Mapping[str, int]) -> dict[str, Any] | No
     if not found:
         return None
     shown = found[:MOST_BARS]
-    panel = Panel("", Axis(0, IV_SCALE), len(shown), ticks_at=list(IV_BANDS)[1:])
-    rows = []
-    for row, (feature, test, value) in enumerate(shown):
-        panel.bar(row, value, tone(feature), test.chance)
-        cells = [figures.fixed(value, 4), figures.fixed(test.chance, 4), iv_band(value)]
-        rows.append(feature_row(feature, cells))
+    bars = [
+        (f, v, t.chance, [figures.fixed(v, 4), figures.fixed(t.chance, 4), iv_band(v)])
+        for f, t, v in shown
+    ]
     bands_text = wording.series(
         [f"{name} from {start:g}" for start, name in IV_BANDS.items() if start]
     )
     caption = f"The customary bands are {bands_text}. Filled bars are kept; "
     caption += "the tick is the feature's chance level."
     caption += cut_note(len(shown), len(found), "highest")
-    plot = Plot(["Feature", "IV", "Chance", "Band"], rows, [panel], caption)
+    plot = bar_plot(["IV", "Chance", "Band"], bars, Axis(0, IV_SCALE), caption)
+    plot.panels[0].ticks_at = list(IV_BANDS)[1:]
     weights = evidence_plots(results, detailed(results))[: limits["small_plots"]]
     return {"plot": plot, "weights": weights, "total": len(found)}
 

@@ -6,7 +6,7 @@ from typing import Any
 from selectreport.report import figures
 from selectreport.report.axis import Axis
 from selectreport.report.lookup import measured
-from selectreport.report.plot import MOST_BARS, Panel, Plot, cut_note, feature_row, tone
+from selectreport.report.plot import MOST_BARS, bar_plot, cut_note
 from selectreport.results import ResultsFile
 
 
@@ -20,15 +20,13 @@ def part(results: ResultsFile, limits: Mapping[str, int]) -> dict[str, Any] | No
     # One value far above the others runs off the scale, so that it does not flatten them.
     if reach[2:] and reach[0] > 8 * max(reach[1:]) > 0:
         reach[0] = 1.5 * max(reach[1:])
-    panel = Panel("", Axis(0, max(*reach, noise or 0) or 1), len(shown))
-    panel.rule(noise)
-    rows = []
-    for row, (feature, test, value) in enumerate(shown):
-        panel.bar(row, value, tone(feature), test.chance)
-        cells = [figures.fixed(value, 4), figures.fixed(test.chance, 4), figures.p(test.log10_p)]
-        rows.append(feature_row(feature, cells))
+    bars = [
+        (f, v, t.chance, [figures.fixed(v, 4), figures.fixed(t.chance, 4), figures.p(t.log10_p)])
+        for f, t, v in shown
+    ]
+    axis = Axis(0, max(*reach, noise or 0) or 1)
     caption = f"Mutual information with {results.target.name}, in nats. Filled bars are kept. "
     caption += "The tick is the feature's chance level"
     caption += "." if noise is None else "; the dashed line is the highest probe."
     caption += cut_note(len(shown), len(found), "highest")
-    return {"plot": Plot(["Feature", "Nats", "Chance", "Raw p"], rows, [panel], caption)}
+    return {"plot": bar_plot(["Nats", "Chance", "Raw p"], bars, axis, caption, noise)}

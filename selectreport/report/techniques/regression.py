@@ -7,16 +7,9 @@ from typing import Any
 from selectreport.report import figures
 from selectreport.report.axis import Axis
 from selectreport.report.lookup import find_test, most_important, shortened
-from selectreport.report.plot import (
-    Panel,
-    Plot,
-    extent,
-)
+from selectreport.report.plot import Panel, Plot, extent
 from selectreport.report.table import Row, TextTable
-from selectreport.results import (
-    ResultsFile,
-    Term,
-)
+from selectreport.results import ResultsFile, Term
 
 TERMS_IN_A_PIECE = 15
 """A piece cannot break across pages, so a taller one would leave a larger gap."""

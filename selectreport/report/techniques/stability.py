@@ -7,7 +7,7 @@ from typing import Any
 from selectreport import wording
 from selectreport.report import figures
 from selectreport.report.axis import Axis
-from selectreport.report.plot import MOST_ROWS, Panel, Plot, cut_note, extent, feature_row, tone
+from selectreport.report.plot import MOST_ROWS, Panel, Plot, bar_plot, cut_note, extent
 from selectreport.report.table import HALF, Row
 from selectreport.results import ResultsFile
 
@@ -22,15 +22,14 @@ def part(results: ResultsFile, limits: Mapping[str, int]) -> dict[str, Any] | No
     )
     shown = sorted(by_doubt[:MOST_ROWS], key=lambda e: (-e[1].frequency, e[0].rank))
     drift = any(stability.periods for _, stability in shown)
-    panel, rows = Panel("", Axis(0, 1, "share"), len(shown)), []
-    for row, (feature, stability) in enumerate(shown):
-        panel.bar(row, stability.frequency, tone(feature))
+    bars = []
+    for feature, stability in shown:
         psi = max((period.psi for period in stability.periods), default=None)
         cells = [*[figures.fixed(psi, 3)] * drift, wording.percent(stability.frequency)]
-        rows.append(feature_row(feature, cells))
+        bars.append((feature, stability.frequency, None, cells))
     caption = "The share of half-samples that selected each feature. Filled bars are kept."
     caption += cut_note(len(shown), len(found), "least settled")
-    plot = Plot(["Feature", *["Largest PSI"] * drift, "Selected"], rows, [panel], caption)
+    plot = bar_plot([*["Largest PSI"] * drift, "Selected"], bars, Axis(0, 1, "share"), caption)
     return {"plot": plot, "periods": period_plots(results, limits["small_plots"])}
 
 

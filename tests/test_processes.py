@@ -1,0 +1,40 @@
+"""Wide tables are tested in worker processes."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+
+import selectreport
+from selectreport.execution import pool
+
+
+def test_processes_change_nothing_even_after_openmp_has_run(monkeypatch):
+    monkeypatch.setattr(pool, "FEATURES_PER_PROCESS", 30)
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(80, 70))).add_prefix("x")
+    frame = frame.assign(text=rng.choice(list("abc"), 80), y=frame["x0"] + frame["x1"] > 0)
+    spec = {"target": "y", "tests": ["association", {"mutual_information": {"method": "knn"}}]}
+    assert selectreport.analyze(spec, frame, jobs=1) == selectreport.analyze(spec, frame, jobs=2)
+    assert psutil.Process().children()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a process keeps its parent's number there")
+def test_workers_end_with_a_killed_build():
+    script = """
+import time, numpy, pandas, selectreport
+def pause(step, done, total):
+    if step == "Testing features" and done:
+        print(flush=True), time.sleep(60)
+frame = pandas.DataFrame(numpy.random.default_rng(0).random((40, 900))).add_prefix("x")
+selectreport.analyze({"target": "x0"}, frame, jobs=2, progress=pause)
+"""
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as build:
+        build.stdout.readline()
+        workers = psutil.Process(build.pid).children()
+        build.kill()
+    _, alive = psutil.wait_procs(workers, timeout=10)
+    assert len(workers) >= 2 and all(p.status() == psutil.STATUS_ZOMBIE for p in alive)
