@@ -52,7 +52,9 @@ def explain(selection: Selection, feature: Evidence) -> str:
     if feature.screen and reason == feature.screen.reason:
         if not feature.association:
             return feature.screen.explanation
-        return f"{feature.screen.explanation[:-1]}; its gaps do not pass either ({p})."
+        return (
+            f"{feature.screen.explanation[:-1]}; whether it is missing does not pass either ({p})."
+        )
     match reason:
         case "ranked_in":
             return f"It is among the top {policy.top_k:,} by {order}{ending(feature)}"
@@ -69,10 +71,13 @@ def explain(selection: Selection, feature: Evidence) -> str:
     technique, test = selection.techniques[str(by)], selection.test(by, feature)
     if text := technique.explain(selection, feature):
         return text
-    if reason == "untestable" or not test:
+    if reason == "untestable":
         return (test and test.note) or "Its values form a single bin, which gives no test."
-    verb = "passes" if decision == "keep" else "does not pass"
-    return f"It {verb} {technique.about.in_text} {figures(test, p)}{ending(feature)}"
+    verb, found = (
+        "passes" if decision == "keep" else "fails",
+        figures(test, p) if test else f"({p})",
+    )
+    return f"It {verb} {technique.about.in_text} {found}{ending(feature)}"
 
 
 def under(value: float, limit: float) -> str:

@@ -47,8 +47,8 @@ def _corrected(selection: Selection, code: str | None) -> int:
 def policy(selection: Selection, effective_rows: float) -> Policy:
     spec, decision = selection.context.spec, selection.policy
     rules = [
-        "Duplicates and copies of the target are dropped; a constant or an identifier has only its "
-        "gaps tested."
+        "Duplicates and copies of the target are dropped; a constant or an identifier is tested "
+        "only for whether being missing matters."
     ]
     rules += [_requirement(selection, code) for code in spec.deciders]
     if decision.min_strength:

@@ -197,9 +197,13 @@ class Spec(Section):
         tests = entries(values.get("tests")) if isinstance(values, dict) else None
         if not isinstance(tests, dict | Tests):
             return values
-        tests, decision = (_given(part) for part in (tests, values.get("decision", {})))
+        tests = {name: options for name, options in dict(tests).items() if options is not None}
+        decision = values.get("decision", {})
+        decision = dict(decision) if isinstance(decision, Section) else decision
         tested = any(name in able_to("test") or name not in TECHNIQUES for name in tests)
-        if tested or [*tests] == ["variance"] or not isinstance(decision, dict) or "by" in decision:
+        if tested or [*tests] == ["variance"] or not isinstance(decision, dict):
+            return values
+        if decision.get("by") is not None:
             return values
         if first := [name for name in tests if name in able_to("decide")][:1]:
             return values | {"decision": decision | {"by": first}}
@@ -222,10 +226,3 @@ class Spec(Section):
         if self.decision.by is not None:
             return list(self.decision.by)
         return [name for name in able_to("test") if name in self.techniques][:1]
-
-
-def _given(section: Any) -> Any:
-    """The keys of a section, or of a mapping, that have a value."""
-    if not isinstance(section, dict | Section):
-        return section
-    return {key: value for key, value in dict(section).items() if value is not None}

@@ -61,7 +61,7 @@ class InformationOptions(Options):
 class RegressionOptions(Options):
     can = ("decide", "test")
     missing: Literal["fill", "drop"] = "fill"
-    """`fill` keeps every row, with a term for each feature's gaps; `drop` uses complete rows."""
+    """`fill` keeps every row, with a term for missing values; `drop` uses complete rows."""
     max_rows: int | None = Field(default=None, ge=10)
     """Fit on a seeded sample of this size. Default: every row if it decides, else 20,000."""
 
@@ -133,7 +133,7 @@ DEFAULT_TESTS = list(TECHNIQUES)[: list(TECHNIQUES).index("probes") + 1]
 _BY_NAME: dict[str, Any] = {
     name: (
         {"chi_square": ChiSquareOptions}.get(name, Options) | None,
-        Field(None, description=f"{test.name}."),
+        Field(None, description=test.description.partition(". ")[0].rstrip(".") + "."),
     )
     for name, test in (MAIN_TESTS | COMPANIONS).items()
     if name not in IMPLIED

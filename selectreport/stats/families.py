@@ -1,4 +1,4 @@
-"""Target families: everything that depends on the kind of target is declared here."""
+"""Target families: each kind of target's row scores, chart, model and main tests."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass

@@ -61,7 +61,9 @@ class AssociationTests(Technique):
         p, alpha = p_of(selection, said), selection.policy.alpha
         if said.passed:
             return _found(feature, target, p)
-        subject = "an association between its gaps and" if feature.screen else "association with"
+        subject = (
+            "an association between being missing and" if feature.screen else "association with"
+        )
         if 10**said.log10_p <= alpha:
             return (
                 f"The evidence of {subject} {target} does not survive the correction for many "

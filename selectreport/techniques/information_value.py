@@ -63,7 +63,8 @@ class InformationValue(Technique):
         halves = None
         if context.halves:
             tables = context.halves.tables(None, bins.of_rows(), context.target.codes)
-            halves = list(map(Score, _weigh(tables[..., classes])[0]))
+            # Half the rows have twice the chance level, which must not help them over the bar.
+            halves = list(map(Score, _weigh(tables[..., classes])[0] - chance))
         return Measure(result, Score(value), halves=halves, detail=woe.tolist())
 
     def review(self, selection: Selection) -> Review:

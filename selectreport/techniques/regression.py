@@ -68,7 +68,7 @@ def _fit(context: Context, candidates: Sequence[Evidence]) -> Fitted:
     elif any(f.profile.present < context.rows for f in strongest[:most]):
         notes.append(
             "No row is lost to missing values: a number takes its median and a level counts as "
-            "its own, with a term for the gaps where there are five or more."
+            "its own, with a term for being missing where five or more are."
         )
     context.pool.announce("Fitting the regression")
     request = Request(

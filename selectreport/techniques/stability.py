@@ -26,13 +26,12 @@ CLEARLY = 3.5
 def _half_rule(selection: Selection) -> Rule:
     """The spec's rule, as far as it can be repeated a hundred times.
 
-    Association stands in for a joint technique's p-values. A feature that a joint technique or an
+    Association stands in for a test that has no `halves`. A feature that such a technique or an
     override drops takes no `top_k` place, as it takes none in the kept list.
     """
     rule = selection.rule
-    repeated = {
-        code: technique for code, technique in rule.techniques.items() if not technique.joint
-    }
+    halved = {code for f in selection.candidates for code, m in f.measures.items() if m.halves}
+    repeated = {c: t for c, t in rule.techniques.items() if c in {*halved, "association"}}
     by = [
         code if code in repeated else "association"
         for code in rule.by
@@ -80,7 +79,7 @@ class StabilityCheck(Technique):
     about = Description(
         "stability",
         "Stability",
-        "Repeats the association tests, the correction and any limits on strength or number on "
+        "Repeats the spec's tests, correction, ranking and limits on strength or number on "
         "100 half-samples, and counts how often each feature is selected. With a time column it "
         "also measures the effect and the population stability index by period.",
     )
@@ -118,15 +117,11 @@ class StabilityCheck(Technique):
 
     def signs(self, selection: Selection) -> Iterator[Sign]:
         # Where association only stood in for the deciding test, a low frequency says nothing.
-        tests = [
-            selection.techniques[code] for code in selection.rule.by if code in able_to("test")
-        ]
-        stood_in = bool(tests) and all(technique.joint for technique in tests)
+        tests = {*selection.rule.by} & {*able_to("test")}
+        stood_in = bool(tests) and not tests & {*_half_rule(selection).techniques}
         for feature in selection.candidates:
-            said, signs = (
-                selection.reviews["stability"].judgements[feature.name],
-                list[str | None](),
-            )
+            said = selection.reviews["stability"].judgements[feature.name]
+            signs: list[str | None] = []
             if not (said.passed or stood_in):
                 signs.append(f"it is selected in only {said.text} of half-samples")
             if found := feature.measures.get("stability"):

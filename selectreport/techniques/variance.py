@@ -21,8 +21,10 @@ def _check(
     if failure := shortfall(found, threshold, max_share):
         conclusion = f"{name} fails: {failure}."
     else:
-        gaps = " and has gaps" if found.distinct and found.missing + found.infinite else ""
-        conclusion = f"{name} takes {count(found.distinct, 'distinct value')}{gaps}."
+        missing = (
+            ", and some are missing" if found.distinct and found.missing + found.infinite else ""
+        )
+        conclusion = f"{name} takes {count(found.distinct, 'distinct value')}{missing}."
     return TestResult(
         test="variance",
         name=VarianceCheck.about.name,
