@@ -5,15 +5,17 @@ from multiprocessing.pool import ThreadPool
 
 from threadpoolctl import threadpool_limits
 
+from selectreport.data import Dataset
 from selectreport.decision import assemble, notices
-from selectreport.decision.selection import Rule, gather_evidence, select, without_duplicates
+from selectreport.decision.dependent_rows import select_allowing
+from selectreport.decision.selection import without_duplicates
 from selectreport.execution.context import Context
 from selectreport.execution.pool import THREADED_ROWS
-from selectreport.results import Data, ResultsFile
+from selectreport.multivariate.structure import find_structure
+from selectreport.results import Data, Detected, ResultsFile
 from selectreport.results.provenance import provenance
 from selectreport.techniques import techniques_of
 from selectreport.univariate.evidence import Evidence, preview
-from selectreport.univariate.hints import unused_hints
 
 BACKGROUND_ROWS = 2_000_000
 """Fewer rows are shuffled while the features are tested; more would raise the peak memory."""
@@ -28,20 +30,18 @@ def run(context: Context) -> ResultsFile:
 
 def _run(context: Context, summary: Callable[[], Data]) -> ResultsFile:
     spec, loaded, techniques = context.spec, context.loaded, techniques_of(context)
-    evidence = gather_evidence(context, techniques)
-    selection = select(context, evidence, Rule.of(spec, techniques)).reviewed_by(techniques)
-    features, target = assemble.features(selection), assemble.target(context)
-    dependence = assemble.dependence(context)
+    selection, detected, changed, signs = select_allowing(context, techniques)
+    selection, context = selection.reviewed_by(techniques), selection.context
+    features, target = assemble.features(selection, signs), assemble.target(context)
+    dependence = assemble.dependence(context, detected, changed)
     policy = notices.policy(selection, dependence.effective_rows if dependence else context.rows)
-    hints = [found.hint for found in evidence if found.hint]
-    hints += unused_hints(context.dataset, context.shared.target)
     return ResultsFile(
-        data=assemble.data(context, summary(), evidence),
+        data=assemble.data(context, summary(), selection.features),
         target=target,
         selected=selection.selected,
         features=features,
         policy=policy,
-        notices=notices.notices(selection, policy, target, hints, context.rows),
+        notices=notices.notices(selection, policy, target, detected, context.rows),
         dependence=dependence,
         methods=assemble.methods(selection, features),
         report=assemble.presentation(context),
@@ -51,10 +51,12 @@ def _run(context: Context, summary: Callable[[], Data]) -> ResultsFile:
     )
 
 
-def plan(context: Context) -> list[Evidence]:
-    """Each feature's planned tests, with none of them run."""
+def plan(context: Context) -> tuple[list[Evidence], Dataset, list[Detected]]:
+    """Each feature's planned tests, with none of them run, and any dependence between rows."""
     techniques_of(context)
-    return without_duplicates(context.gather(preview, {}), context.overrides)
+    evidence = without_duplicates(context.gather(preview, {}), context.overrides)
+    dataset, detected = find_structure(context, evidence)
+    return [feature for feature in evidence if feature.name in dataset.features], dataset, detected
 
 
 def _in_advance(context: Context) -> Callable[[], Data]:

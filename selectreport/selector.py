@@ -14,8 +14,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from selectreport.api import analyze
 from selectreport.errors import DataError
+from selectreport.results.questions import open_questions
 from selectreport.spec import Spec, load_spec
-from selectreport.wording import series
 
 
 class Selector(SelectorMixin, BaseEstimator):
@@ -60,12 +60,13 @@ class Selector(SelectorMixin, BaseEstimator):
         frame = frame.set_axis(names, axis="columns").assign(**{spec["target"]["name"]: y})
         jobs = None if self.n_jobs == -1 else self.n_jobs
         self.results_ = analyze(spec, frame, jobs=jobs)
-        if leaks := [f.name for f in self.results_.features if "leakage" in f.flags]:
+        for question in open_questions(self.results_):
+            answers = " ".join(f"{when}: `{line}`." for when, line in question.answers)
             warnings.warn(
-                f"Possible leakage in {series(leaks)}. Settle it with a `decision:` and a "
-                "`reason:` in the spec.",
-                stacklevel=2,
+                f"{question.title} in {question.subject}. {question.text} {answers}", stacklevel=2
             )
+        if not self.results_.selected:
+            warnings.warn("No feature is kept. `results_` says why.", stacklevel=2)
         # The reader trims the spaces around a name.
         selected = set(self.results_.selected)
         self.support_ = np.array([name in selected or name.strip() in selected for name in names])

@@ -1,6 +1,8 @@
 """Figures and lists as they are written in sentences and tables."""
 
+import json
 import math
+import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
@@ -55,3 +57,12 @@ def series(items: Sequence[str], most: int = 6) -> str:
 def sentence(clause: str) -> str:
     """For a clause that starts with the product's own words, never with a column's name."""
     return clause[0].upper() + clause[1:] + "."
+
+
+def yaml_scalar(text: str) -> str:
+    """Text that any YAML reader takes as this text."""
+    is_word = text.lower() in ("true", "false", "yes", "no", "on", "off", "null")
+    if re.fullmatch(r"(\.\./)*[^\W\d]([\w./ -]*\w)?", text) and not is_word:
+        return text
+    escaped = json.dumps(text, ensure_ascii=False)
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in escaped)

@@ -1,7 +1,9 @@
 # One-way ANOVA of daily rentals on each calendar and weather category, as a textbook does it.
-# The days depend on each other, which page one points out; `time: dteday` allows for that.
+# The textbook takes the days as independent. They are not: for a real review, write `time: dteday`.
 title: What moves daily bike rentals?
-dataset: ../examples/data/bike_day.csv
+dataset:
+  path: ../examples/data/bike_day.csv
+  independent: true
 target: {name: cnt, type: numeric}
 features:
   season: {type: categorical, description: "1 winter, 2 spring, 3 summer, 4 autumn"}

@@ -83,7 +83,7 @@ def test_a_review_from_the_first_spec_to_a_passing_gate(tmp_path):
     assert "Changes since the last review" in (tmp_path / "new/loans.html").read_text()
     why = run("diff", "reports/loans.json", "new/loans.json")
     assert why.returncode == 1 and why.stdout.startswith("Flipped decisions")
-    assert "recovered: absent -> keep" in why.stdout and "SHA-256" in why.stdout
+    assert "recovered: absent -> drop (held back" in why.stdout and "SHA-256" in why.stdout
     assert (
         "| income" in run("diff", "reports/loans.json", "new/loans.json", "--format", "md").stdout
     )

@@ -44,7 +44,7 @@ def test_bike_shows_the_anova_table():
     assert squares == approx((2739535392.05, 950595868.46), abs=0.005)
     assert found.df == [3, 727]
     assert (found.statistic, found.critical_value) == approx((128.7696, 2.617), abs=5e-4)
-    assert "dataset.time to dteday" in results.notices[0]
+    assert example("bike", dataset={"independent": False}).dependence.time == "dteday"
 
 
 def test_boston_is_decided_by_regression_and_one_override():
@@ -76,7 +76,7 @@ def test_credit_finds_what_was_planted():
         "fixed_rate": ["useful_jointly"],
         "rates_rose": ["useful_jointly"],
     }
-    assert evidence(results, "collection_calls", "regression").log10_p < -100
+    assert feature(results, "collection_calls").reason == "leakage"
     assert feature(results, "age").found_by == "shape"
     assert feature(results, "months_on_record").found_by == "missingness"
     assert not {"region", "channel", "currency", "loan_id"} & {*results.selected}

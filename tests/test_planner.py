@@ -48,7 +48,7 @@ def test_skew_calls_for_ranks(target, test):
 
 
 def test_thin_counts_call_for_an_exact_test():
-    found = evidence(analyze({"x": np.arange(200) < 4, "y": np.arange(200) % 9 == 0}))
+    found = evidence(analyze({"x": np.arange(200) < 5, "y": np.arange(200) % 9 == 0}))
     assert (found.test, found.p_method) == ("fisher_exact", "exact")
 
 

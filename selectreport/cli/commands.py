@@ -169,8 +169,9 @@ def plan(spec: OneSpec, data: Data = None, jobs: Jobs = None) -> None:
 
     with terminal.progress(False, "Reading the data") as progress:
         loaded, dataset = load_inputs(spec, data)
-        features = pipeline.plan(Context(loaded, dataset, Pool(jobs, progress)))
+        features, dataset, detected = pipeline.plan(Context(loaded, dataset, Pool(jobs, progress)))
     terminal.plan(loaded.spec, dataset, features)
+    terminal.say(*(f"Allows for: {found.evidence}" for found in detected))
 
 
 @app.command()

@@ -1,20 +1,23 @@
 """The CI gate: what stops a spec from passing `check`."""
 
+from collections.abc import Sequence
+
 from selectreport.results import ResultsFile
+from selectreport.results.questions import Question, open_questions
+
+
+def question_lines(questions: Sequence[Question]) -> list[str]:
+    lines = []
+    for question in questions:
+        subject = f"{question.subject} is flagged" if question.feature else "The data are flagged"
+        lines.append(f"  {subject} {question.flag}. {question.text}")
+        lines += [f"    {when}: {line}" for when, line in question.answers]
+    return lines
 
 
 def failures(results: ResultsFile) -> list[str]:
-    """A line for each fault, then the remedy; none if it passes."""
-    lines = [
-        f"  {feature.name} is flagged {alert.flag}. {alert.text}"
-        for feature in results.features
-        for alert in feature.alerts
-        if not alert.settled and alert.flag in results.policy.fail_on
-    ]
-    if lines:
-        lines.append(
-            "To settle a flag, give the feature a `decision:` and a `reason:` in the spec."
-        )
+    """A line for each fault, with its remedy; none if it passes."""
+    lines = question_lines(open_questions(results))
     changes = results.changes
     if changes and (moved := [*changes.flipped, *changes.added, *changes.removed]):
         lines += [

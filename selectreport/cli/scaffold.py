@@ -1,29 +1,35 @@
 """Writes a first spec for a data file: the inferred types, their reasons and the doubts."""
 
-import json
 import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from selectreport import wording
+from selectreport import pipeline, wording
 from selectreport.data import Dataset, load_dataset
 from selectreport.data.infer import type_column
 from selectreport.data.streams import COMPRESSED_SUFFIXES
 from selectreport.errors import DataError, SetupError, SpecError
+from selectreport.execution.context import Context
+from selectreport.execution.pool import Pool
+from selectreport.results import Detected
 from selectreport.spec import load_spec
 from selectreport.spec.model import DEFAULT_TESTS
 from selectreport.spec.text import fold
-from selectreport.stats.column import KEY_NAME, Column
+from selectreport.stats.column import Column
+from selectreport.wording import yaml_scalar
 
 LIST_ALL = 100
 """Up to this many features are all listed; past it, only the doubtful ones."""
 MOST_DOUBTS = 30
 CODE_LIKE = 12
+KEY_NAME = re.compile(r"(?i:(^|[\W_])(id|key|uuid|guid|no|number))$|[a-z]I[dD]$")
+"""The names that people give to identifiers."""
 CODE_NAME = re.compile(r"(?i:zip|postal|code$|class$|type$|category$)")
 SCALES = (
     "none, very low, low, medium, med, moderate, high, very high",
@@ -63,15 +69,21 @@ def write_spec(data: Path, target: str, out: Path | None = None) -> Path:
     if os.path.lexists(out):
         raise taken
     try:
-        dataset = load_dataset(load_spec({"dataset": str(data), "target": target}))
+        loaded = load_spec({"dataset": str(data), "target": target})
+        dataset = load_dataset(loaded)
     except DataError as error:
         if "`dataset." not in str(error):
             raise
         raise DataError(
             f"{error}\nTo give a setting, start the spec by hand:\n"
-            f"  dataset:\n    path: {_scalar(data.as_posix())}\n  target: {_scalar(target)}"
+            f"  dataset:\n    path: {yaml_scalar(data.as_posix())}\n  target: {yaml_scalar(target)}"
         ) from None
-    text = _spec_text(dataset, _relative(data, out))
+    entries = [_entry(dataset, name) for name in dataset.features]
+    detected: list[Detected] = []
+    with suppress(DataError):  # The entries mark each column that will stop the build.
+        _, dataset, detected = pipeline.plan(Context(loaded, dataset, Pool()))
+    entries = [entry for entry in entries if entry.name in dataset.features]
+    text = _spec_text(dataset, entries, detected, _relative(data, out))
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         with out.open("x", encoding="utf-8", newline="\n") as file:
@@ -97,32 +109,26 @@ def _relative(data: Path, out: Path) -> str:
         return whole.as_posix()
 
 
-def _scalar(text: str) -> str:
-    """Text that any YAML reader takes as this text."""
-    is_word = text.lower() in ("true", "false", "yes", "no", "on", "off", "null")
-    if re.fullmatch(r"(\.\./)*[^\W\d]([\w./ -]*\w)?", text) and not is_word:
-        return text
-    escaped = json.dumps(text, ensure_ascii=False)
-    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in escaped)
-
-
 def _comment(text: str) -> str:
     return "# " + "".join(character if character.isprintable() else " " for character in text)
 
 
-def _spec_text(dataset: Dataset, path: str) -> str:
-    entries = [_entry(dataset, name) for name in dataset.features]
+def _spec_text(dataset: Dataset, entries: list[Entry], detected: list[Detected], path: str) -> str:
     target = dataset.target
     lines = [
         "# Build the report with `selectreport build` and this file's name.",
         "# The types were inferred. Look at the lines marked CHECK.",
         "dataset:",
-        f"  path: {_scalar(path)}",
+        f"  path: {yaml_scalar(path)}",
         *(f"  {_comment(note)}" for note in dataset.notes),
         '  # missing: ["?", -999]  # further cells that mean "no value"',
     ]
-    if dates := [entry.name for entry in entries if entry.type == "datetime"]:
-        lines.append(f"  # time: {_scalar(dates[0])}  # if the rows are a series in time")
+    for found in detected:
+        lines.append(f"  {_comment(f'CHECK: {found.evidence}')}")
+        lines.append(f"  {found.kind}: {yaml_scalar(found.column) if found.column else 'true'}")
+    dates = [entry.name for entry in entries if entry.type == "datetime"]
+    if dates and dataset.time is None:
+        lines.append(f"  # time: {yaml_scalar(dates[0])}  # if the rows are a series in time")
     lines += ["", "target:", *_aligned(_target_lines(dataset, target)), ""]
 
     listed = entries
@@ -143,7 +149,7 @@ def _spec_text(dataset: Dataset, path: str) -> str:
 
 def _line(key: str, entry: Entry) -> tuple[str, str]:
     doubt = f"CHECK: {entry.doubt}" if entry.doubt else ""
-    return f"  {_scalar(key)}: {entry.type}", ". ".join(filter(None, [entry.reason, doubt]))
+    return f"  {yaml_scalar(key)}: {entry.type}", ". ".join(filter(None, [entry.reason, doubt]))
 
 
 def _aligned(lines: Sequence[tuple[str, str]]) -> list[str]:
@@ -161,13 +167,13 @@ def _target_lines(dataset: Dataset, target: Column) -> list[tuple[str, str]]:
     cells = dataset.rows.cells(target.name)
     plain = target.type == "numeric" or _same(target, type_column(cells, target.type))
     entry = Entry(target.name, target.type if plain else "infer", target.reason, doubt)
-    lines = [(f"  name: {_scalar(target.name)}", ""), _line("type", entry)]
+    lines = [(f"  name: {yaml_scalar(target.name)}", ""), _line("type", entry)]
     if target.positive is not None:
         positive, other = target.levels[target.positive], target.levels[1 - target.positive]
         evident = fold(other) in ("0", "false", "no", "n")
-        remark = f"the class of interest; the other is {_scalar(other)}"
+        remark = f"the class of interest; the other is {yaml_scalar(other)}"
         lines.append(
-            (f"  positive: {_scalar(positive)}", remark if evident else f"CHECK: {remark}")
+            (f"  positive: {yaml_scalar(positive)}", remark if evident else f"CHECK: {remark}")
         )
     return lines
 
@@ -192,7 +198,7 @@ def _entry(dataset: Dataset, name: str) -> Entry:
             pinned = False
     reason = f"an identifier: {column.reason}" if column.identifier else column.reason
     if column.type == "binary":
-        reason += ": " + " and ".join(_scalar(level[:30]) for level in column.levels)
+        reason += ": " + " and ".join(yaml_scalar(level[:30]) for level in column.levels)
     return Entry(name, column.type if pinned else "infer", reason, _doubt(column))
 
 
@@ -229,7 +235,7 @@ def _order_doubt(levels: Sequence[str]) -> str | None:
     for scale in (scale.split(", ") for scale in SCALES):
         if len(known) >= 3 and set(words.values()) <= set(scale):
             ordered = sorted(known, key=lambda level: scale.index(words[level]))
-            listed = ", ".join(map(_scalar, ordered))
+            listed = ", ".join(map(yaml_scalar, ordered))
             return f"if ordered, write {{type: ordinal, levels: [{listed}]}}"
     ranges = sum(
         bool(re.search(r"\d ?(-|–|to) ?\d|[<>≤≥] ?=? ?\d|\d\+", level)) for level in levels

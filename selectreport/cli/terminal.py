@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from selectreport.spec import Spec
     from selectreport.univariate.evidence import Evidence
 
-MOST_ROWS, WIDEST_NAME = 40, 40
-COLOURS = {"keep": "green", "drop": "bright_black"}
+MOST_ROWS, WIDEST_NAME, MOST_QUESTIONS = 40, 40, 10
+COLOURS = {"keep": "green", "drop": "bright_black", "held back": "yellow"}
 _CONTROLS = [*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
 _ESCAPES = {code: ascii(chr(code))[1:-1] for code in _CONTROLS}
 
@@ -73,8 +73,10 @@ def _table(head: Sequence[str], rows: Sequence[Sequence[str]], right: Sequence[i
 
 
 def decisions(results: "ResultsFile") -> None:
+    from selectreport.cli.gate import question_lines
     from selectreport.report.lookup import most_important
     from selectreport.report.summary import p_heading
+    from selectreport.results.questions import open_questions, readiness
 
     shown = most_important(results.features, MOST_ROWS)
     rows = [
@@ -84,7 +86,7 @@ def decisions(results: "ResultsFile") -> None:
             f.found_by or "",
             "" if f.strength is None else f"{f.strength:.3f}",
             "" if f.log10_p_adjusted is None else p_text(f.log10_p_adjusted),
-            f.decision,
+            "held back" if f.reason == "leakage" else f.decision,
             ", ".join([f.reason, *(f"! {flag}" for flag in f.flags)]),
         ]
         for f in shown
@@ -99,6 +101,10 @@ def decisions(results: "ResultsFile") -> None:
     if skipped := [column.name for column in results.data.not_considered]:
         say(f"Not considered: {series(skipped)}.")
     say("", *(f"Note: {notice}" for notice in results.notices))
+    questions = open_questions(results)
+    say(readiness(questions), *question_lines(questions[:MOST_QUESTIONS]))
+    if questions[MOST_QUESTIONS:]:
+        say("  `selectreport check` lists them all.")
 
 
 def plan(spec: "Spec", dataset: "Dataset", features: Sequence["Evidence"]) -> None:

@@ -1,6 +1,7 @@
 """The rows that a run uses, and typed columns on demand."""
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -79,6 +80,8 @@ class Dataset:
     rows_filtered: int
     rows_without_target: int
     notes: tuple[str, ...]
+    repeats: bool = False
+    """The groups are copies of one row each."""
     subset: Ints | None = field(default=None, repr=False)
     parsed: dict[str, Column] = field(default_factory=dict, repr=False)
     """Typed columns that replace their text in memory, since they are smaller."""
@@ -138,6 +141,19 @@ class Dataset:
             subset=rows if self.subset is None else self.subset[rows],
         )
 
+    def with_role(self, role: str, column: Column) -> "Dataset":
+        """With this column named as the `group` or the `time`, as the spec would name it.
+
+        It then stays a candidate only if the spec lists it, or if it is a measurement.
+        """
+        roles, name = deepcopy(self.roles), column.name
+        setattr(roles, role, name)
+        measured = column.type == "numeric" and (column.values % 1 > 0).any()
+        if name in roles.features and roles.keys.get(name) != name and not measured:
+            del roles.features[name]
+            roles.not_considered[name] = f"the {role} column"
+        return replace(self, roles=roles)
+
     def only(self, names: Sequence[str]) -> "Dataset":
         """A copy to send to another process, with these candidates alone."""
         return replace(
@@ -147,10 +163,13 @@ class Dataset:
             parsed={name: self.parsed[name] for name in names if name in self.parsed},
         )
 
+    @property
+    def not_considered(self) -> list[results.Skipped]:
+        return [results.Skipped(name=n, reason=why) for n, why in self.roles.not_considered.items()]
+
     def summary(self) -> results.Data:
         """Counts and reading notes, with the hash, for which the whole input is read."""
         table, used = self.rows.table, len(self.target.values)
-        skipped = self.roles.not_considered
         return results.Data(
             source=table.source,
             sha256=table.digest(),
@@ -159,6 +178,6 @@ class Dataset:
             rows_without_target=self.rows_without_target,
             rows_used=used,
             columns=len(table.names),
-            not_considered=[results.Skipped(name=n, reason=why) for n, why in skipped.items()],
+            not_considered=self.not_considered,
             notes=list(self.notes),
         )

@@ -14,8 +14,10 @@ from selectreport.errors import DataError
 from selectreport.spec import LoadedSpec
 from selectreport.spec.text import fold, quote, suggest
 from selectreport.stats.column import Column, Floats, Ints
+from selectreport.stats.margin import fewest_rows
 
 MAX_CLASSES = 200
+SET_ASIDE = "set aside"
 CLASS_LIKE = 10
 """A target of at most this many whole numbers is taken as classes."""
 
@@ -43,6 +45,8 @@ def read_target(loaded: LoadedSpec, cells: Cells) -> Column:
     column = type_column(cells, spec.type, spec.levels)
     if column.type == "numeric":
         column = _numeric_target(cells, column, inferred=spec.type == "infer")
+    if column.type == "categorical" and not column.identifier:
+        column = _without_stray_classes(cells, column, inferred=spec.type == "infer")
     _check_target(column)
     if column.type == "binary":
         return replace(column, positive=_positive(loaded, column))
@@ -68,6 +72,32 @@ def _numeric_target(cells: Cells, column: Column, *, inferred: bool) -> Column:
         reason = f"{len(distinct)} whole numbers, taken as classes"
         return replace(number_levels(cells, values, "categorical", reason), notes=column.notes)
     return column
+
+
+def _without_stray_classes(cells: Cells, column: Column, *, inferred: bool) -> Column:
+    """Classes of a few rows each are set aside, as long as they hold at most 5% of the rows."""
+    codes = np.nan_to_num(column.values, nan=-1).astype(np.intp)
+    counts = np.bincount(codes + 1, minlength=len(column.levels) + 1)[1:]
+    kept = counts >= fewest_rows(int(counts.sum()))
+    # Among whole numbers, a rare value may be the end of a scale.
+    on_a_scale = "whole numbers" in column.reason and kept.sum() > 2
+    if kept.all() or kept.sum() < 2 or 20 * counts[~kept].sum() > counts.sum() or on_a_scale:
+        return column
+    rows = np.flatnonzero(np.append(~kept, False)[codes])
+    places = [cells.locate(int(row)) for row in rows[:5]] + [""] * len(rows[5:])
+    note = (
+        f"{column.name}: {SET_ASIDE} {wording.count(len(rows), 'row')} in classes too small to "
+        f"test: {wording.series(places)}."
+    )
+    two = inferred and kept.sum() == 2
+    return replace(
+        column,
+        type="binary" if two else column.type,
+        reason="two values" if two else column.reason,
+        values=np.append(np.where(kept, np.cumsum(kept) - 1, np.nan), np.nan)[codes],
+        levels=[level for level, stays in zip(column.levels, kept, strict=True) if stays],
+        notes=(*column.notes, note),
+    )
 
 
 def _check_target(column: Column) -> None:

@@ -7,6 +7,7 @@ from selectreport import results as records
 from selectreport.decision.explain import explain
 from selectreport.decision.flags import alerts
 from selectreport.decision.selection import Selection
+from selectreport.decision.technique import Sign
 from selectreport.execution.context import Context
 from selectreport.spec import Spec
 from selectreport.stats.intervals import strength_label
@@ -64,8 +65,8 @@ def _decision(selection: Selection, feature: Evidence) -> dict[str, Any]:
     }
 
 
-def features(selection: Selection) -> list[records.Feature]:
-    spec, raised = selection.context.spec, alerts(selection)
+def features(selection: Selection, signs: Iterable[Sign]) -> list[records.Feature]:
+    spec, raised = selection.context.spec, alerts(selection, signs)
     reviews = {code: selection.reviews[code] for code in spec.techniques}
 
     def record(rank: int, feature: Evidence) -> records.Feature:
@@ -112,7 +113,9 @@ def target(context: Context) -> records.Target:
     )
 
 
-def dependence(context: Context) -> records.DependenceSummary | None:
+def dependence(
+    context: Context, detected: list[records.Detected], changed: list[str]
+) -> records.DependenceSummary | None:
     structure = context.shared.settings.dependence
     if not structure:
         return None
@@ -122,6 +125,9 @@ def dependence(context: Context) -> records.DependenceSummary | None:
         groups=None if structure.group is None else int(structure.group.max()) + 1,
         periods=None if structure.period is None else int(structure.period.max()) + 1,
         effective_rows=context.rows / context.shared.mean_effect,
+        repeats=context.dataset.repeats,
+        detected=detected,
+        changed=changed,
     )
 
 
@@ -147,7 +153,8 @@ def methods(selection: Selection, found: Iterable[records.Feature]) -> list[reco
 def data(context: Context, summary: records.Data, found: Sequence[Evidence]) -> records.Data:
     """The table's own reading notes, then each column's."""
     notes = [*summary.notes, *context.dataset.target.notes, *(n for f in found for n in f.notes)]
-    return summary.model_copy(update={"notes": list(dict.fromkeys(notes))})
+    update = {"notes": list(dict.fromkeys(notes)), "not_considered": context.dataset.not_considered}
+    return summary.model_copy(update=update)
 
 
 def presentation(context: Context) -> records.Presentation:

@@ -56,6 +56,8 @@ def explain(selection: Selection, feature: Evidence) -> str:
             f"{feature.screen.explanation[:-1]}; whether it is missing does not pass either ({p})."
         )
     match reason:
+        case "leakage":
+            return f"It is held back as a suspected leak, until a person decides. {feature.leak}."
         case "ranked_in":
             return f"It is among the top {policy.top_k:,} by {order}{ending(feature)}"
         case "ranked_out":

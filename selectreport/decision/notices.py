@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 
+from selectreport.data.roles import SET_ASIDE
 from selectreport.decision.selection import Selection
-from selectreport.results import Policy, Target, ranking
+from selectreport.results import Detected, Policy, Target, ranking
 from selectreport.spec import Spec
 from selectreport.stats.corrections import CORRECTIONS
 from selectreport.stats.tails import critical
-from selectreport.univariate.hints import Hint
 from selectreport.univariate.planner import MAIN_WEIGHT
 from selectreport.wording import count, number, series
 
@@ -51,6 +51,8 @@ def policy(selection: Selection, effective_rows: float) -> Policy:
         "only for whether being missing matters."
     ]
     rules += [_requirement(selection, code) for code in spec.deciders]
+    if selection.held_back:
+        rules.insert(1, "A suspected leak is held back until a person decides.")
     if decision.min_strength:
         rules.append(f"Its strength must be at least {decision.min_strength:g}.")
     if decision.top_k:
@@ -89,21 +91,6 @@ def _nothing_found(selection: Selection, found: Policy, rows: int) -> str | None
     return text
 
 
-def _dependence(hints: Sequence[Hint], target: str) -> list[str]:
-    notices = []
-    for key, where in (("time", "at nearby values of"), ("group", "that share a value of")):
-        found = sorted((h for h in hints if h.key == key), key=lambda h: (-h.correlation, h.column))
-        for hint in found[:1]:
-            notices.append(
-                f"Rows {where} {hint.column} are alike in {target} (correlation "
-                f"{hint.correlation:.2f}), but the tests treat rows as independent, so p-values "
-                f"may be far too small. To allow for it, set dataset.{key} to {hint.column}."
-                + " A date that only stands for an age or a tenure needs no key."
-                * (key == "time")
-            )
-    return notices
-
-
 def _mixed_statistics(selection: Selection) -> str | None:
     tests = (selection.test(selection.rule.lead, f) for f in selection.candidates)
     symbols = sorted({test.symbol for test in tests if test and test.symbol})
@@ -116,9 +103,14 @@ def _mixed_statistics(selection: Selection) -> str | None:
 
 
 def notices(
-    selection: Selection, found: Policy, target: Target, hints: Sequence[Hint], rows: int
+    selection: Selection, found: Policy, target: Target, detected: Sequence[Detected], rows: int
 ) -> list[str]:
-    texts: list[str | None] = [*_dependence(hints, target.name)]
+    texts: list[str | None] = [
+        f"{found.evidence} The tests allow for that, as if the spec had set dataset.{found.kind} "
+        f"to {found.column or 'true'}."
+        for found in detected
+    ]
+    texts += [note for note in selection.context.dataset.target.notes if f": {SET_ASIDE} " in note]
     inferred = selection.context.spec.target.type == "infer" and target.type == "categorical"
     if inferred and all(label.lstrip("-").isdigit() for label in target.classes):
         texts.append(

@@ -10,13 +10,18 @@ from typing import NamedTuple
 
 from selectreport.decision.technique import Judgement, Review, Technique
 from selectreport.execution.context import Context
-from selectreport.results import RANKINGS, Decision, TestResult
+from selectreport.multivariate.exact import EXACT_FIT_FEATURES, EXACT_FIT_ROWS, exact_fit
+from selectreport.results import NAMED_TO_KEEP, RANKINGS, Decision, TestResult
 from selectreport.spec import Spec
 from selectreport.spec.model import DecisionSpec
 from selectreport.spec.options import able_to
 from selectreport.univariate.association import magnitude
-from selectreport.univariate.evidence import Evidence, examine
+from selectreport.univariate.evidence import Evidence, examine, presence_only_names, strongest_first
 from selectreport.univariate.planner import Screen
+from selectreport.wording import series
+
+HOLD_BACK_ROWS = 200
+"""In a smaller table honest features separate the classes too often, so a leak is only flagged."""
 
 
 class Rule(NamedTuple):
@@ -71,7 +76,25 @@ def without_duplicates(
 def gather_evidence(context: Context, techniques: Mapping[str, Technique]) -> list[Evidence]:
     measures = {code: technique.measure for code, technique in techniques.items()}
     subsets = any(technique.needs_subsets for technique in techniques.values())
-    return without_duplicates(context.gather(examine, measures, subsets=subsets), context.overrides)
+    found = without_duplicates(
+        context.gather(examine, measures, subsets=subsets), context.overrides
+    )
+    if context.dataset.target.type == "numeric":
+        _mark_exact_fit(context, found)
+    return found
+
+
+def _mark_exact_fit(context: Context, features: Sequence[Evidence]) -> None:
+    """Features that give the target together are leaks, whichever tests the spec lists."""
+    tested = strongest_first(feature for feature in features if feature.association)
+    tested, size = tested[:EXACT_FIT_FEATURES], min(context.rows, EXACT_FIT_ROWS)
+    columns = context.sample([feature.name for feature in tested], size, ahead=True)
+    target = context.dataset.target.take(context.shuffled[:size])
+    members = exact_fit(columns, target, presence_only_names(tested))
+    for feature in tested:
+        if feature.name in members:
+            feature.leak = f"{target.name} follows exactly from {series(members)}"
+            feature.in_exact_fit = True
 
 
 def select(context: Context, features: list[Evidence], rule: Rule) -> "Selection":
@@ -112,6 +135,37 @@ class Selection:
         """The features that no screen dropped."""
         return [feature for feature in self.features if feature.association]
 
+    def settles(self, name: str, flag: str) -> bool:
+        """Any override settles a flag, but one that keeps a leak must name it."""
+        declared = self.context.dataset.features[name]
+        if flag in declared.settles or declared.decision == "drop":
+            return True
+        return bool(declared.decision) and flag not in NAMED_TO_KEEP
+
+    @cached_property
+    def held_back(self) -> set[str]:
+        """The suspected leaks that are dropped, and left out of every joint analysis."""
+        features, large = (
+            self.context.dataset.features,
+            len(self.context.dataset.rows) >= HOLD_BACK_ROWS,
+        )
+        return {
+            f.name
+            for f in self.candidates
+            if f.leak and (f.in_exact_fit or self.associated(f))
+            if features[f.name].decision == "drop"
+            or (large and not self.settles(f.name, "leakage"))
+        }
+
+    def associated(self, feature: Evidence) -> bool:
+        said = self.judgement("association", feature.name)
+        return bool(said and said.passed)
+
+    @property
+    def modelled(self) -> list[Evidence]:
+        """The candidates that joint analyses may use, in rank order."""
+        return [f for f in self.ranked if f.association and f.name not in self.held_back]
+
     def judgement(self, technique: str | None, name: str) -> Judgement | None:
         review = self.reviews.get(technique or "")
         return review.judgements.get(name) if review else None
@@ -127,10 +181,10 @@ class Selection:
 
     @cached_property
     def ranked(self) -> list[Evidence]:
-        """Best first; ties break by p-value, then name. Screened features come last."""
+        """Best first; ties break by p-value, then name. Leaks and screened features come last."""
         lead, rank_by = self.rule.lead or "association", self.policy.rank_by
 
-        def key(feature: Evidence) -> tuple[bool, float, float, str]:
+        def key(feature: Evidence) -> tuple[bool, bool, float, float, str]:
             said = self.judgement(lead, feature.name)
             p = (said and said.log10_p) or 0.0
             score = feature.score("association" if rank_by in RANKINGS else rank_by).value
@@ -140,7 +194,8 @@ class Selection:
                 test = self.reviews[lead].tests.get(feature.name)
                 score = magnitude(test) if test else feature.score(lead).magnitude
             # Rounding keeps the order when the last bits change with the order of the rows.
-            return not feature.association, -float(f"{score:.10g}"), round(p, 8), feature.name
+            late = not feature.association, feature.name in self.held_back
+            return *late, -float(f"{score:.10g}"), round(p, 8), feature.name
 
         return sorted(self.features, key=key)
 
@@ -154,6 +209,8 @@ class Selection:
         screen, deciders = feature.screen, self._deciders
         if screen and not feature.association:
             return Outcome("drop", screen.reason)
+        if feature.name in self.held_back:
+            return Outcome("drop", "leakage")
         if screen and not set(deciders) & set(able_to("test")):
             # Its values say nothing, so only evidence that being missing matters can keep it.
             deciders = ["association", *deciders]

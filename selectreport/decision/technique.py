@@ -27,7 +27,7 @@ class Judgement(NamedTuple):
 
     def record(self) -> Verdict:
         passed, text, raw, adjusted, _ = self
-        text = text if adjusted is None else f"p = {p_text(adjusted)}"
+        text = text if text or adjusted is None else f"p = {p_text(adjusted)}"
         return Verdict(passed=passed, text=text, log10_p=raw, log10_p_adjusted=adjusted)
 
 
@@ -85,11 +85,6 @@ class Technique:
         """Judges every feature, given the selection so far."""
         log10_p = {f.name: f.score(self.about.id).log10_p for f in selection.candidates}
         return Review(by_p_value(log10_p, selection.policy))
-
-    def if_independent(self, selection: "Selection") -> Mapping[str, float | None]:
-        """Each feature's log10 p-value if rows were independent."""
-        found = ((f.name, f.measures.get(self.about.id)) for f in selection.candidates)
-        return {name: measure.independent for name, measure in found if measure}
 
     def rule(self, limit: str) -> str:
         """The sentence for its rule. `limit` says what a p-value must be."""

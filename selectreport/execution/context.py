@@ -99,9 +99,16 @@ class Context:
             size = min(max(size, sampling.RARE_ROWS * target.n // rare), sampling.LARGEST_SAMPLE)
         return min(size, self.rows)
 
-    def sample(self, names: Sequence[str], size: int) -> list[Column]:
-        """The features on the first `size` of the shuffled rows. Small samples are cached."""
-        kept, rows = self._samples if size <= sampling.LARGEST_SAMPLE else {}, self.shuffled[:size]
+    def sample(self, names: Sequence[str], size: int, *, ahead: bool = False) -> list[Column]:
+        """The features on the first `size` of the shuffled rows. Small samples are cached.
+
+        `ahead` reads the usual sample's rows at once, to spare reading each column again.
+        """
+        read_size = max(size, self.sample_size if ahead else 0)
+        kept, rows = (
+            self._samples if size <= sampling.LARGEST_SAMPLE else {},
+            self.shuffled[:read_size],
+        )
         lacking = [name for name in names if name not in kept or len(kept[name].values) < size]
 
         def read(name: str) -> Column:

@@ -8,6 +8,7 @@ import numpy as np
 
 from selectreport.multivariate.coefficients import coefficient_table
 from selectreport.multivariate.design import LEVEL_ROWS, Block, Design, Layout, block_of
+from selectreport.multivariate.exact import exact_members
 from selectreport.multivariate.inflation import design_effects, variance_inflation
 from selectreport.multivariate.linear import LinearFit
 from selectreport.multivariate.logit import EVENTS_PER_TERM, LogitFit
@@ -86,8 +87,6 @@ class Fitted:
     """The features that together give the target exactly."""
     separated: bool = False
     """Together the features tell every row's class."""
-    independent: dict[str, float] = field(default_factory=dict)
-    """In the full model, for the features whose p-value would be smaller on independent rows."""
 
 
 class _Model:
@@ -246,13 +245,6 @@ def _result(name: str, test: _Test, vif: float, model: _Model) -> TestResult:
     )
 
 
-def _exact_members(fit: LinearFit, layout: Layout) -> list[str]:
-    """The features without which the fit would be far from exact."""
-    floor = max(1e3 * (1 - fit.r_squared), 1e-14) * fit.n
-    lost = fit.coefficients[0] ** 2 / np.diag(fit.inverse)
-    return [name for name, span in layout.spans.items() if lost[span].max() > floor]
-
-
 def _notes(blocks: Sequence[Block], tests: dict[str, _Test], layout: Layout) -> list[str]:
     notes = []
     if pooled := [block.name for block in blocks if block.pooled]:
@@ -301,7 +293,7 @@ def regress(columns: Sequence[Column], request: Request) -> Fitted:
     log10_p, steps = {name: test.counted for name, test in tests.items()}, list[Step]()
     if request.decides and tests:
         log10_p, steps = _stepwise(model, design, layout, tests)
-    exact = _exact_members(fit, layout) if isinstance(fit, LinearFit) and fit.exact else []
+    exact = exact_members(fit, layout) if isinstance(fit, LinearFit) and fit.exact else []
     notes, conditions = _notes(blocks, tests, layout), fit.conditions()
     if exact:
         notes.insert(
@@ -331,7 +323,6 @@ def regress(columns: Sequence[Column], request: Request) -> Fitted:
         for name, t in tests.items()
     }
     results = {name: _result(name, test, vifs[name], model) for name, test in tests.items()}
-    alone = {n: large_sample_p(t.reading).log10 for n, t in tests.items() if t.design_effect > 1}
     return Fitted(
         summary,
         results,
@@ -340,5 +331,4 @@ def regress(columns: Sequence[Column], request: Request) -> Fitted:
         layout.aliased,
         exact,
         fit.separated,
-        alone,
     )

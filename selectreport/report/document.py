@@ -51,6 +51,7 @@ def document(results: ResultsFile, *, pdf: bool) -> dict[str, Any]:
         "by_p_value": [
             code
             for code in results.policy.techniques
+            if not hasattr(PARTS.get(code), "figure")
             if any(
                 code in f.verdicts and f.verdicts[code].log10_p is not None
                 for f in results.features

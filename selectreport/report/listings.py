@@ -86,8 +86,8 @@ def verdict_cell(feature: Feature, code: str) -> str:
     if not (verdict := feature.verdicts.get(code)):
         return figures.ABSENT
     text = figures.clip(verdict.text, 20)
-    if verdict.log10_p_adjusted is not None:
-        text = figures.p(verdict.log10_p_adjusted)
-    elif (style := getattr(PARTS.get(code), "figure", None)) and (test := find_test(feature, code)):
+    if (style := getattr(PARTS.get(code), "figure", None)) and (test := find_test(feature, code)):
         text = style(test.statistic)
+    elif verdict.log10_p_adjusted is not None:
+        text = figures.p(verdict.log10_p_adjusted)
     return f"{MARKS[verdict.passed]}\N{NO-BREAK SPACE}{text}"

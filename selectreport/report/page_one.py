@@ -11,15 +11,18 @@ from selectreport.report.lookup import find_test, is_curved, only_alone
 from selectreport.report.plot import Plot
 from selectreport.report.summary import Concern
 from selectreport.results import Feature, ResultsFile
+from selectreport.results.questions import Question
 
-MOST_FLAGS, MOST_OVERRIDES, MOST_NOTICES = 5, 3, 4
+MOST_QUESTIONS, MOST_FLAGS, MOST_OVERRIDES, MOST_NOTICES = 3, 5, 3, 4
 SPARE_HEIGHT = {"A4": 438, "Letter": 388}
 """Points left for the text and the ranking's rows, after the headings and the contents."""
 ROW_HEIGHT = 12.4
 
 
 class PageOne(NamedTuple):
+    questions: list[Question]
     concerns: list[Concern]
+    """The open flags that do not stop a sign-off."""
     more_concerns: str
     overrides: list[tuple[Feature, str]]
     """Each with the start of its reason."""
@@ -31,13 +34,17 @@ class PageOne(NamedTuple):
 
 def page_one(results: ResultsFile, brief: dict[str, Any]) -> PageOne:
     """`brief` is the summary's `overview`."""
-    concerns, notices = brief["concerns"][:MOST_FLAGS], results.notices[:MOST_NOTICES]
+    questions, notices = brief["questions"][:MOST_QUESTIONS], results.notices[:MOST_NOTICES]
+    minor = [item for item in brief["concerns"] if item.flag not in results.policy.fail_on]
+    concerns = minor[: max(MOST_FLAGS - 2 * len(questions), 0)]
     overrides = [(f, _opening(f.override.reason)) for f in brief["overridden"][:MOST_OVERRIDES]]
     cautions = [entry for entry in (_unmet(results), _only_alone(results)) if entry[1]]
-    more = _more_concerns(brief["concerns"][MOST_FLAGS:], results)
+    more = _more_concerns(minor[len(concerns) :])
 
     items = [f"Possible leakage: {c.feature.name[:50]}. {c.text}" for c in concerns]
     items += [f"{feature.name[:50]} {'x' * 65} {why}" for feature, why in overrides]
+    items += [brief["readiness"], *(f"{q.title}: {q.subject}. {q.text}" for q in questions)]
+    items += [f"{when}: {line}" for question in questions for when, line in question.answers]
     items += [*notices, *map(" ".join, cautions), more]
     cut = [brief["overridden"][MOST_OVERRIDES:], results.notices[MOST_NOTICES:], results.changes]
     used = sum(_height(text, 92, 12.3, 3.2) for text in items) + 17 * sum(map(bool, cut))
@@ -45,7 +52,9 @@ def page_one(results: ResultsFile, brief: dict[str, Any]) -> PageOne:
     used += _height(results.report.title, 35, 28, 0) + _height(brief["setting"], 84, 13.3, 0)
     used += _height(results.report.purpose or "", 86, 13.5, 3)
     rows = int(min(max((SPARE_HEIGHT[results.report.paper] - used) / ROW_HEIGHT, 8), 25))
-    return PageOne(concerns, more, overrides, notices, cautions, strength_plot(results, rows))
+    return PageOne(
+        questions, concerns, more, overrides, notices, cautions, strength_plot(results, rows)
+    )
 
 
 def _height(text: str, letters: int, line: float, margin: float) -> float:
@@ -58,13 +67,11 @@ def _opening(text: str) -> str:
     return " […]".join([lines[0], ""]) if lines[1:] else text
 
 
-def _more_concerns(rest: list[Concern], results: ResultsFile) -> str:
+def _more_concerns(rest: list[Concern]) -> str:
     if not rest:
         return ""
-    failing = sum(concern.flag in results.policy.fail_on for concern in rest)
     kept = sum(concern.feature.decision == "keep" for concern in rest)
-    text = f"{wording.count(len(rest), 'more flag')}, {kept or 'none'} on kept features"
-    return text + f" and {failing:,} failing the check" * bool(failing)
+    return f"{wording.count(len(rest), 'more flag')}, {kept or 'none'} on kept features"
 
 
 def _unmet(results: ResultsFile) -> tuple[str, str]:

@@ -8,6 +8,7 @@ from selectreport import wording
 from selectreport.report import figures
 from selectreport.report.lookup import association_tests, find_test, lead_test, most_important
 from selectreport.results import RANKINGS, Change, Changes, Feature, ResultsFile, ranking
+from selectreport.results.questions import open_questions, readiness
 
 BRIEF_ROWS = 60
 """Rows of the decision table in Markdown and in a notebook."""
@@ -69,13 +70,15 @@ class ChangeGroup(NamedTuple):
 
 def overview(results: ResultsFile, most: int = BRIEF_ROWS) -> dict[str, Any]:
     """Template variables for a summary whose decision table has at most `most` rows."""
-    rank_by = results.policy.rank_by
+    rank_by, questions = results.policy.rank_by, open_questions(results)
     return {
         "results": results,
         "headline": _headline(results),
         "setting": _setting(results),
         "outcomes": _outcomes(results),
         "concerns": _concerns(results),
+        "questions": questions,
+        "readiness": readiness(questions),
         "overridden": [feature for feature in results.features if feature.override],
         "lines": [line(feature, rank_by) for feature in most_important(results.features, most)],
         "ranked_by": ranking(rank_by).words,

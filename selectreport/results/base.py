@@ -28,6 +28,7 @@ REASONS = {
     "low_information": "Low information value",
     "unstable": "Unstable",
     "untestable": "Could not be tested",
+    "leakage": "Held back: possible leak",
     "override": "Override",
 }
 """Each `reason` code, with its label in reports."""
@@ -41,6 +42,8 @@ FLAGS = {
     "dependent_rows": "Dependent rows",
 }
 """Each flag's code, with its label in reports."""
+NAMED_TO_KEEP = ("leakage",)
+"""Flags that `decision: keep` does not settle unless `settles` names them."""
 if TYPE_CHECKING:
     Flag = str
 else:

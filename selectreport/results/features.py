@@ -83,7 +83,7 @@ class Alert(Record):
     flag: Flag
     text: str
     settled: bool = False
-    """An override with a reason settles a feature's flags."""
+    """An override settles a feature's flags, but keeping a leak takes `settles: [leakage]`."""
 
 
 class Feature(Record):

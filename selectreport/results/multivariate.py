@@ -96,6 +96,14 @@ class ModelCheck(Record):
     notes: list[str] = []
 
 
+class Detected(Record):
+    """Dependence between rows that the values show, and that the spec does not declare."""
+
+    kind: Literal["repeats", "group", "time"]
+    column: str | None = None
+    evidence: str
+
+
 class DependenceSummary(Record):
     group: str | None
     time: str | None
@@ -103,3 +111,8 @@ class DependenceSummary(Record):
     periods: int | None
     effective_rows: float
     """The effective sample size for the mean of the target. Each feature has its own."""
+    repeats: bool = False
+    """Equal rows count as copies of one observation."""
+    detected: list[Detected] = []
+    changed: list[str] = []
+    """The columns whose decision would differ without allowing for what was `detected`."""

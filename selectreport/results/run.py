@@ -28,6 +28,7 @@ class Data(Record):
     rows: int
     rows_filtered: int
     rows_without_target: int
+    """Including those set aside because their class is too small to test."""
     rows_used: int
     columns: int
     not_considered: list[Skipped] = []

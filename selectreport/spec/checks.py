@@ -70,6 +70,11 @@ def field_problems(error: ValidationError) -> Iterator[Problem]:
         name = dotted(path)
         if path[:2] == ("report", "details"):
             yield path[:2], "`report.details` must be a whole number from 0, or `all`."
+        elif path[:2] == ("dataset", "independent"):
+            yield (
+                path[:2],
+                "`independent` must be true, false or a list of repeats, group and time.",
+            )
         elif kind == "extra_forbidden":
             yield path, _unknown_key(path)
         elif kind == "missing":
@@ -165,6 +170,10 @@ def _not_binary(target: dict[str, Any]) -> str | None:
     return kind if kind in ("numeric", "categorical", "ordinal") else None
 
 
+def _is_true(value: Any) -> bool:
+    return str(value).lower() in ("true", "yes", "on", "t", "y", "1")
+
+
 def _dataset(dataset: dict[str, Any]) -> Iterator[Problem]:
     def problem(key: str, message: str) -> Problem:
         return ("dataset", key), message
@@ -175,6 +184,14 @@ def _dataset(dataset: dict[str, Any]) -> Iterator[Problem]:
         yield problem("url", "`dataset.url` needs a `query`, such as `SELECT * FROM loans`.")
     elif "query" in dataset and "url" not in dataset:
         yield problem("query", "`dataset.query` needs the database's `url`.")
+    denied = dataset.get("independent")
+    for kind in ("repeats", "group", "time"):
+        declared = _is_true(dataset.get(kind)) if kind == "repeats" else kind in dataset
+        if declared and (kind in denied if isinstance(denied, list) else _is_true(denied)):
+            message = f"`independent` denies the `{kind}` that the spec declares. Remove one, or "
+            yield problem("independent", message + "list only the other kinds, as in `[repeats]`.")
+    if "group" in dataset and _is_true(dataset.get("repeats")):
+        yield problem("repeats", "`group` already covers rows repeated within a group. Keep one.")
     path = dataset.get("path")
     if isinstance(path, str) and (not path or "://" in path or "\0" in path):
         message = "`dataset.path` must name a local file. For a database, give `url` and `query`."
@@ -234,6 +251,9 @@ def _feature(name: str, feature: dict[str, Any]) -> Iterator[Problem]:
         if "decision" in feature:
             message = f"{quote(name)} is ignored, so it takes no `decision`. Remove one of the two."
             yield (*path, "decision"), message
+    elif feature.get("settles"):
+        if "reason" not in feature and "decision" not in feature:
+            yield (*path, "settles"), f"`settles` on {quote(name)} needs a `reason`."
     elif "reason" in feature and nearest("decision", feature, 0.8) is None:
         message = f"The `reason` on {quote(name)} needs a `decision`: keep or drop."
         yield (*path, "reason"), message

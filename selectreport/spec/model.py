@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, model_validator
 
 from selectreport.results import RANKINGS, Decision, Flag, Format
-from selectreport.spec.options import DEFAULT_TESTS, TECHNIQUES, Section, Share, Tests, able_to
+from selectreport.spec.options import (
+    DEFAULT_TESTS,
+    FIRST_CHOICES,
+    TECHNIQUES,
+    Section,
+    Share,
+    Tests,
+    able_to,
+)
 from selectreport.stats.corrections import CORRECTIONS
 from selectreport.stats.families import FAMILIES
 
@@ -81,6 +89,10 @@ class DatasetSpec(Section):
     """A column whose equal values mark rows that are not independent."""
     time: Label | None = None
     """A column of dates or numbers that orders the rows."""
+    repeats: bool = False
+    """Rows that are equal, identifiers aside, are copies of one observation."""
+    independent: bool | list[Literal["repeats", "group", "time"]] = False
+    """`true` if rows are independent, whatever the data suggest. A list denies only those kinds."""
     sheet: Label | None = None
     """The workbook's sheet. Default: the one that holds the target."""
     separator: str | None = None
@@ -91,6 +103,14 @@ class DatasetSpec(Section):
     """The text encoding, such as `cp1250`. Default: UTF-8, UTF-16 or Windows-1252, as found."""
     date_format: str | None = None
     """How dates are written, in `strptime` codes such as `%d/%m/%Y`."""
+
+    @property
+    def undeclared(self) -> list[str]:
+        """The kinds of dependence that the spec neither declares nor denies."""
+        kinds = ["time"] * (not self.time)
+        kinds += ["repeats", "group"] * (not (self.group or self.repeats))
+        denied = kinds if self.independent is True else self.independent or []
+        return [kind for kind in kinds if kind not in denied]
 
 
 class TargetSpec(Section):
@@ -114,9 +134,11 @@ class FeatureSpec(Section):
     description: Label | None = None
     """What the column means, for the report."""
     decision: Decision | None = None
-    """Overrides the outcome and settles the feature's flags. Needs `reason`."""
+    """Overrides the outcome and settles flags, but see `settles`. Needs `reason`."""
     reason: Label | None = None
-    """Why the outcome is overridden."""
+    """Why the outcome is overridden, or a flag is settled."""
+    settles: Annotated[list[Flag], OneOrMore] = []
+    """Flags that a person has looked into. Keeping a suspected leak needs `leakage` here."""
 
 
 class DecisionSpec(Section):
@@ -186,21 +208,21 @@ class Spec(Section):
         return all(
             feature.type == "ignore"
             or feature.decision == "drop"
-            or (feature.decision and feature.type == "infer")
+            or ((feature.decision or feature.settles) and feature.type == "infer")
             for feature in (self.features or {}).values()
         )
 
     @model_validator(mode="before")
     @classmethod
     def _with_decider(cls, values: Any) -> Any:
-        """Where no test gives a p-value, the first listed one that can decide does, if any."""
+        """Without one of the usual deciding tests, the first listed one that can decide does."""
         tests = entries(values.get("tests")) if isinstance(values, dict) else None
         if not isinstance(tests, dict | Tests):
             return values
         tests = {name: options for name, options in dict(tests).items() if options is not None}
         decision = values.get("decision", {})
         decision = dict(decision) if isinstance(decision, Section) else decision
-        tested = any(name in able_to("test") or name not in TECHNIQUES for name in tests)
+        tested = any(name in FIRST_CHOICES or name not in TECHNIQUES for name in tests)
         if tested or [*tests] == ["variance"] or not isinstance(decision, dict):
             return values
         if decision.get("by") is not None:
@@ -225,4 +247,4 @@ class Spec(Section):
         """`decision.by`, or its default."""
         if self.decision.by is not None:
             return list(self.decision.by)
-        return [name for name in able_to("test") if name in self.techniques][:1]
+        return [name for name in FIRST_CHOICES if name in self.techniques][:1]

@@ -13,8 +13,8 @@ from selectreport.stats.methods import COMPANIONS, IMPLIED, MAIN_TESTS
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Ability = Literal["decide", "test", "rank"]
-FIRST_CHOICES = ("association", "regression")
-"""Of several techniques that give p-values, these decide by default, in this order."""
+FIRST_CHOICES = ("association", "regression", "mutual_information")
+"""These decide by default, in this order of preference."""
 
 
 class Section(BaseModel):
@@ -79,9 +79,9 @@ class ProbeOptions(Options):
 
 class InformationValueOptions(Options):
     target = "binary"
-    can = ("decide",)
+    can = ("decide", "test", "rank")
     threshold: float = Field(default=0.02, ge=0)
-    """The information value from which a feature passes."""
+    """The information value from which a feature passes, if it also beats chance."""
 
 
 class StabilityOptions(Options):

@@ -58,7 +58,7 @@ def spec_schema() -> Schema:
     _retype(dataset["missing"], _array(CELL), CELL)
     dataset["where"]["additionalProperties"] = {"anyOf": [_array(CELL), CELL]}
     _retype(feature["test"], {"enum": list(MAIN_TESTS)})
-    for field in (decision["by"], decision["fail_on"], report["formats"]):
+    for field in (decision["by"], decision["fail_on"], report["formats"], feature["settles"]):
         _retype(field, *_forms(field), _forms(field)[0]["items"])
     for field in (decision["min_strength"], decision["top_k"]):
         _retype(field, *_forms(field), {"const": "none"})

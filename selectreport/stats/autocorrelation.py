@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from selectreport.stats.column import Floats, Ints
+from selectreport.stats.margin import dot
 from selectreport.stats.tails import chi2_tail
 
 LONG_MEMORY = 1.5
@@ -18,8 +19,10 @@ FEWEST_GROUPS = 8
 
 def _lagged(sums: Floats, lags: int) -> Floats:
     """Sums of products over ordered pairs of units, at each lag from 0."""
-    if not lags:
-        return np.array([np.square(sums).sum()])
+    if lags < 4:
+        return np.array(
+            [dot(sums[k:], sums[: len(sums) - k]) * (2 if k else 1) for k in range(lags + 1)]
+        )
     size = 1 << (len(sums) + lags).bit_length()
     size = size // 4 * 3 if size // 4 * 3 > len(sums) + lags else size
     products = np.fft.irfft(np.abs(np.fft.rfft(sums, size)) ** 2, size)[: lags + 1]

@@ -1,6 +1,5 @@
 """A typed column: what the data stage hands to the statistics."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -11,8 +10,6 @@ from selectreport.results import ColumnType
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer]
-KEY_NAME = re.compile(r"(?i:(^|[\W_])(id|key|uuid|guid|no|number))$|[a-z]I[dD]$")
-"""The names that people give to identifiers."""
 
 
 @dataclass(frozen=True, eq=False)

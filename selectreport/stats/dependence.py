@@ -130,17 +130,6 @@ class Dependence:
             factor += max(0.0, float(lagged.rho[0] @ lagged.pairs) / len(series))
         return factor
 
-    def is_clear(self, values: np.ndarray) -> float | None:
-        """The correlation between rows that are near each other, where it is beyond doubt."""
-        for units, lags in self._structures():
-            lagged = Autocorrelation.of(units, [standard(values)], lags)
-            for reach, least in ((2, 0.1), (None, 0.05)):
-                pairs = float(lagged.pairs[:reach].sum())
-                rho = float(lagged.rho[0, :reach] @ lagged.pairs[:reach]) / max(pairs, 1)
-                if rho >= least and rho * math.sqrt(pairs / 2) >= 5:
-                    return min(rho, 1.0)
-        return None
-
     def _structures(self) -> Iterator[tuple[Ints, int]]:
         if self.group is not None:
             yield self.group, 0

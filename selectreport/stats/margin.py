@@ -19,6 +19,17 @@ LARGEST = 1e150
 BLOCK = 1 << 16
 
 
+def fewest_rows(total: int) -> int:
+    """The fewest rows that evidence may rest on: five, or over 5% of a table of under 100."""
+    return min(5, total // 20 + 1)
+
+
+def strays(counts: Ints, fewest: int) -> np.ndarray:
+    """Which levels are tiny, if they are a handful of rows even when taken together."""
+    tiny = counts < fewest
+    return tiny & (counts[tiny].sum() < fewest)
+
+
 def blocks(length: int) -> Iterator[slice]:
     """Slices short enough for their temporary arrays to stay in the processor's cache."""
     return (slice(start, start + BLOCK) for start in range(0, length, BLOCK))

@@ -9,7 +9,7 @@ import numpy as np
 from selectreport.stats.bins import quantile_bins, tail_rows
 from selectreport.stats.caching import cached_property
 from selectreport.stats.column import Column, Ints
-from selectreport.stats.margin import Margin, blocks, encode, usable
+from selectreport.stats.margin import Margin, blocks, encode, strays, usable
 
 
 class CellCounts(NamedTuple):
@@ -121,12 +121,46 @@ class Pair:
         """The target against the quantile bins of an ordered feature."""
         return self.regroup(*quantile_bins(self.x, tail_rows(self.y)))
 
-    def without_target(self, code: int) -> "Pair":
-        """The rows where the target has another value than this one."""
+    def with_missing(self, missingness: "Pair") -> "Pair":
+        """These groups and one more, for the rows without a value."""
+        x, size = self.x, len(self.x)
+        labels = [*map(x.label, range(size)), "missing"]
+        counts = np.append(x.counts, missingness.x.counts[1])
+        (a, b, weight), (absent, y, more) = self.cells, missingness.cells
+        place, absent = np.searchsorted(missingness.y.keys, self.y.keys), absent == 1
+
+        def cells() -> CellCounts:
+            sizes = [np.ones(len(c), int) if w is None else w for c, w in ((a, weight), (y, more))]
+            rows = np.append(a, np.full(absent.sum(), size))
+            return CellCounts(
+                rows, np.append(place[b], y[absent]), np.append(sizes[0], sizes[1][absent])
+            )
+
+        def coding() -> Coding:
+            rows, codes, _ = self.coding()
+            every = np.full(missingness.n, size)
+            every[rows] = codes
+            return missingness.coding()._replace(x=every)
+
+        margin = Margin(x.name, "categorical", np.arange(size + 1), counts, labels)
+        return Pair(margin, missingness.y, coding, cells)
+
+    def restricted(self, x_kept: np.ndarray, y_kept: np.ndarray) -> "Pair":
+        """The rows whose values are kept on both sides. Each mask is over a margin's values."""
+        if x_kept.all() and y_kept.all():
+            return self
         rows, x, y = self.coding()
-        kept = np.flatnonzero(y != code)
+        kept = np.flatnonzero(x_kept[x] & y_kept[y])
         (x_margin, x), (y_margin, y) = self.x.recount(x[kept]), self.y.recount(y[kept])
         return Pair.of(x_margin, y_margin, Coding(kept if rows is None else rows[kept], x, y))
+
+    def without_strays(self, fewest: int) -> "Pair":
+        """Without a handful of rows in unordered levels of their own, which would count heavily."""
+        x, y = (
+            ~strays(m.counts, fewest) if m.type == "categorical" else np.ones(len(m), bool)
+            for m in (self.x, self.y)
+        )
+        return self.restricted(x, y)
 
 
 def pair_up(column: Column, target: Coded) -> tuple[Pair, Pair | None]:

@@ -4,14 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from selectreport.decision.explain import under
+from selectreport.decision.explain import ending, p_clause, under
 from selectreport.decision.selection import Selection
-from selectreport.decision.technique import Judgement, Review, Technique
+from selectreport.decision.technique import Review, Technique
 from selectreport.results import TestResult, iv_band
 from selectreport.stats.column import Floats
 from selectreport.stats.methods import Description
+from selectreport.stats.subsets import overlaps_in, retest
 from selectreport.univariate.association import Score
 from selectreport.univariate.evidence import Evidence, Measure, Subject
+from selectreport.univariate.findings import verdict_fields
+from selectreport.univariate.table_test import table_test
 from selectreport.wording import count, number
 
 SMOOTHING = 0.5
@@ -31,9 +34,11 @@ class InformationValue(Technique):
         "Information value",
         "Sums, over the chart's bins, the share of negatives minus the share of positives, times "
         "the weight of evidence, ln(share of negatives / share of positives). A bin without one "
-        "of the classes gets 0.5 added to both of its counts.",
+        "of the classes gets 0.5 added to both of its counts. The p-value is that of the table "
+        "of bins.",
+        "The rate of {y} is the same in every bin of {x}.",
+        "The rate of {y} differs between bins of {x}.",
     )
-    failure = "low_information"
 
     def measure(self, subject: Subject) -> Measure:
         bins, context = subject.bins, subject.context
@@ -47,39 +52,62 @@ class InformationValue(Technique):
                 f"In {count(lacking, 'bin')} without one of the classes, {SMOOTHING} is added to "
                 "both counts for the weight of evidence. The counts shown are the true ones."
             )
+        found = table_test(
+            subject, subject.with_missing(bins.values or subject.pair), self.about.id
+        )
+        verdict = verdict_fields(found.p, found.reading, context.settings.alpha) if found else {}
+        verdict["rule"] = (
+            f"Pass if the information value is at least {number(self.options.threshold)}, and its "
+            "p-value passes the correction."
+        )
+        verdict["conclusion"] = (
+            f"IV = {number(value)}: {iv_band(value)} by the usual bands. An unrelated column with "
+            f"these bins would score about {number(chance, 2)}."
+        )
         result = TestResult(
-            **self.about.stated(),
+            **self.about.stated(subject.column.name, bins.target.name),
+            **verdict,
             n=bins.target.n,
             symbol="IV",
             statistic=value,
             chance=chance,
-            rule=f"Pass if the information value is at least {number(self.options.threshold)}.",
-            conclusion=(
-                f"IV = {number(value)}: {iv_band(value)} by the usual bands. An unrelated "
-                f"column with these bins would score about {number(chance, 2)}."
-            ),
             note=note,
         )
         halves = None
-        if context.halves:
+        if context.halves and found:
             tables = context.halves.tables(None, bins.of_rows(), context.target.codes)
+            tails, _ = retest(
+                found.overlap, overlaps_in(found.overlap, context.halves), found.design_effect
+            )
             # Half the rows have twice the chance level, which must not help them over the bar.
-            halves = list(map(Score, _weigh(tables[..., classes])[0] - chance))
-        return Measure(result, Score(value), halves=halves, detail=woe.tolist())
+            halves = list(map(Score, _weigh(tables[..., classes])[0] - chance, tails))
+        return Measure(result, Score(value, result.log10_p, value), halves, woe.tolist())
 
     def review(self, selection: Selection) -> Review:
-        values = {f.name: f.score(self.about.id).value for f in selection.candidates}
-        floor = self.options.threshold
-        return Review(
-            {n: Judgement(v >= floor, f"{number(v, 2)}, {iv_band(v)}") for n, v in values.items()}
-        )
+        judgements = dict(super().review(selection).judgements)
+        for feature in selection.candidates:
+            value, said = feature.score(self.about.id).value, judgements[feature.name]
+            if value < self.options.threshold:
+                said = said._replace(passed=False, reason="low_information")
+            judgements[feature.name] = said._replace(text=f"{number(value, 2)}, {iv_band(value)}")
+        return Review(judgements)
 
     def rule(self, limit: str) -> str:
-        return f"Its information value must be at least {self.options.threshold:g}."
+        least = self.options.threshold
+        return f"Its information value must be at least {least:g}, with a p-value of {limit}."
 
-    def explain(self, selection: Selection, feature: Evidence) -> str:
+    def explain(self, selection: Selection, feature: Evidence) -> str | None:
         value, floor = feature.score(self.about.id).value, self.options.threshold
-        return f"Its information value, {under(value, floor)}, is under {floor:g}."
+        p, reason = (
+            p_clause(selection, self.about.id, feature.name),
+            selection.outcomes[feature.name].reason,
+        )
+        return {
+            "low_information": f"Its information value, {under(value, floor)}, is under {floor:g}.",
+            "not_significant": f"Its information value, {number(value)}, could be chance ({p}).",
+            "significant": f"Its information value, {number(value)}, beats chance ({p})"
+            + ending(feature),
+        }.get(reason)
 
     def feature_fields(self, selection: Selection, feature: Evidence) -> dict[str, Any]:
         if not feature.chart:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from selectreport.decision.flags import alerts
 from selectreport.decision.selection import Rule, Selection, gather_evidence, select
 from selectreport.decision.technique import Judgement, Review, Sign, Technique
 from selectreport.execution.context import Context
@@ -24,8 +23,7 @@ def _selected(fold: Context, rule: Rule) -> list[str]:
 
 
 def _check(selection: Selection) -> ModelCheck:
-    context, ranked = selection.context, selection.ranked[: len(selection.candidates)]
-    leaking = {name for name, raised in alerts(selection).items() if raised[0].flag == "leakage"}
+    context, ranked, aside = selection.context, selection.modelled, sorted(selection.held_back)
     splits, scheme = folds_of(context.dataset, context.shuffled)
     size = context.sample_size
     place = np.full(context.rows, -1)
@@ -37,11 +35,6 @@ def _check(selection: Selection) -> ModelCheck:
         )
         train, held = place[train], place[held]
         folds.append(Fold(train[train >= 0], held[held >= 0], set(selected)))
-    aside = [
-        f.name for f in ranked if f.name in leaking and context.overrides.get(f.name) != "keep"
-    ]
-    aside = aside if len(aside) < len(ranked) else []
-    ranked = [feature for feature in ranked if feature.name not in aside]
     wanted = sorted(ranked, key=lambda f: not any(f.name in fold.selected for fold in folds))
     names = sorted(feature.name for feature in wanted[:MODEL_FEATURES])
     folds = [fold._replace(selected={*fold.selected} - {*aside}) for fold in folds]

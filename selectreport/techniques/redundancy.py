@@ -35,7 +35,7 @@ class RedundancyCheck(Technique):
     joint = last = True
 
     def review(self, selection: Selection) -> Review:
-        context, ranked = selection.context, selection.ranked[: len(selection.candidates)]
+        context, ranked = selection.context, selection.modelled
         room = max(SAMPLE_CELLS // max(len(ranked), 1), SMALLEST_SAMPLE)
         size, names = min(SAMPLE_ROWS, room, context.rows), [feature.name for feature in ranked]
         columns = context.sample(names, size)

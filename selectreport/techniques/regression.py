@@ -1,7 +1,6 @@
 """Regression as a technique: which rows and features it fits, and what follows from the fit."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,8 @@ from selectreport.decision.selection import Selection
 from selectreport.decision.technique import Judgement, Review, Sign, Technique, by_p_value
 from selectreport.execution.context import Context
 from selectreport.multivariate.regression import ABOUT, Fitted, Request, regress
-from selectreport.stats.column import Column
 from selectreport.stats.margin import usable
-from selectreport.univariate.evidence import Evidence, presence_only_names
+from selectreport.univariate.evidence import Evidence, presence_only_names, strongest_first
 from selectreport.wording import count, series
 
 ALL_FEATURES, STRONGEST = 100, 50
@@ -24,34 +22,11 @@ ON_ITS_OWN = ("not_significant", "too_weak", "ranked_out", "low_information")
 """Reasons that judge a feature without the others."""
 
 
-def _without_leaks(
-    full: Fitted, columns: Sequence[Column], request: Request, leaks: Collection[str]
-) -> Fitted:
-    """No feature can add to one that gives the target away, so the others are fitted without it."""
-    aside = [column.name for column in columns if column.name in leaks]
-    if not 0 < len(aside) < len(columns):
-        return full
-    rest = regress([column for column in columns if column.name not in leaks], request)
-    why = "It gives the target away, which would hide what the others add."
-    tested = [name for name in aside if name in full.tests]
-    not_fitted = dict.fromkeys(aside, why)
-    not_fitted |= dict.fromkeys(tested, f"{why} Its own test is from a fit with all features.")
-    return replace(
-        rest,
-        summary=rest.summary.model_copy(
-            update={"not_fitted": not_fitted | rest.summary.not_fitted}
-        ),
-        tests=rest.tests | {name: full.tests[name] for name in tested},
-        log10_p=rest.log10_p | {name: full.log10_p[name] for name in tested},
-        exact=rest.exact or full.exact,
-    )
-
-
 def _fit(context: Context, candidates: Sequence[Evidence]) -> Fitted:
     spec, options = context.spec, context.spec.tests.regression
     assert options
     decides = "regression" in spec.deciders
-    strongest = sorted(candidates, key=lambda f: (-round(f.strength, 12), f.name))
+    strongest = strongest_first(candidates)
     most = DECIDING_FEATURES if decides or len(strongest) <= ALL_FEATURES else STRONGEST
     names, presence_only = [feature.name for feature in strongest], presence_only_names(candidates)
     size = min(options.max_rows or (context.rows if decides else context.sample_size), context.rows)
@@ -83,10 +58,6 @@ def _fit(context: Context, candidates: Sequence[Evidence]) -> Fitted:
         dependence=context.shared.settings.dependence,
     )
     fitted = regress(columns, request)
-    leaks = {feature.name for feature in candidates if feature.near_perfect}
-    if decides or fitted.summary.model == "ols":
-        leaks = {name for name in (*leaks, *fitted.exact) if context.overrides.get(name) == "drop"}
-    fitted = _without_leaks(fitted, columns, request, leaks)
     beyond = dict.fromkeys(names[most:], f"The fit takes the {most:,} strongest features.")
     fitted.summary.notes.extend(notes)
     fitted.summary.not_fitted.update(beyond)
@@ -95,7 +66,9 @@ def _fit(context: Context, candidates: Sequence[Evidence]) -> Fitted:
 
 def _judge(selection: Selection, fitted: Fitted) -> dict[str, Judgement]:
     summary = fitted.summary
-    found = by_p_value(fitted.log10_p, selection.policy, len(selection.candidates))
+    found = by_p_value(
+        fitted.log10_p, selection.policy, len(selection.candidates) - len(selection.held_back)
+    )
     if fitted.separated and "regression" not in selection.rule.by:
         # The fit already classifies every row, so adding nothing to it says nothing of a feature.
         idle = [name for name, said in found.items() if not said.passed]
@@ -119,13 +92,17 @@ class RegressionTests(Technique):
     joint = True
 
     def review(self, selection: Selection) -> Review:
-        if not selection.candidates:
+        if not (modelled := [f for f in selection.candidates if f.name not in selection.held_back]):
             return Review()
-        fitted = _fit(selection.context, selection.candidates)
-        return Review(_judge(selection, fitted), fitted.tests, fitted, len(selection.candidates))
-
-    def if_independent(self, selection: Selection) -> Mapping[str, float]:
-        return fitted.independent if (fitted := _fitted(selection)) else {}
+        fitted = _fit(selection.context, modelled)
+        why = "It may give the target away, which would hide what the others add."
+        fitted.summary.not_fitted.update(dict.fromkeys(sorted(selection.held_back), why))
+        return Review(
+            _judge(selection, fitted),
+            fitted.tests,
+            fitted,
+            len(selection.candidates) - len(selection.held_back),
+        )
 
     def rule(self, limit: str) -> str:
         return (

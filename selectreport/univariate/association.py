@@ -43,8 +43,6 @@ class Association:
     strength: Estimate
     log10_p: float | None
     found_by: TestResult | None
-    independent: float | None
-    """The log10 p-value if rows were independent."""
 
 
 def run_plan(
@@ -89,13 +87,11 @@ def combine(findings: Sequence[Finding], rows: int) -> Association:
     value, low, high = (float(_strength(findings, s, rows)) for s in (estimates, lows, highs))
     tested = [(_weighted(f.result.log10_p, f), f) for f in findings if f.result.log10_p is not None]
     best = min(tested, key=lambda entry: round(entry[0], 9), default=None)
-    independent = [_weighted(f.independent, f) for f in findings if f.independent is not None]
     return Association(
         tests=[finding.result for finding in findings],
         strength=Estimate(value=value, low=low, high=high),
         log10_p=min(best[0], 0.0) if best else None,
         found_by=best[1].result if best else None,
-        independent=min(*independent, 0.0) if best else None,
     )
 
 

@@ -1,7 +1,7 @@
 """The unit of work: one feature column against the target. Only aggregates come out."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -12,13 +12,14 @@ from selectreport.errors import DataError
 from selectreport.results import Chart, ColumnType, Profile, TestResult
 from selectreport.spec import Spec
 from selectreport.stats.column import Column
+from selectreport.stats.margin import fewest_rows
 from selectreport.stats.pair import Coded, Pair, pair_up
 from selectreport.stats.subsets import Subsets
 from selectreport.univariate import association, leaks
 from selectreport.univariate.association import Association, Score, combine, run_plan
 from selectreport.univariate.chart import Bins, chart
 from selectreport.univariate.findings import Finding, TestSettings
-from selectreport.univariate.hints import Hint, dependence_hint
+from selectreport.univariate.hints import Hint, dependence_hints
 from selectreport.univariate.planner import Plan, Screen, misfit, plan_feature
 from selectreport.univariate.profile import profile
 
@@ -28,8 +29,6 @@ class Measure(NamedTuple):
 
     test: TestResult | None = None
     score: Score | None = None
-    independent: float | None = None
-    """The log10 p-value if rows were independent."""
     halves: list[Score] | None = None
     """The score in each of `context.halves`. Without it, stability cannot repeat the technique."""
     detail: Any = None
@@ -44,6 +43,12 @@ class Subject(NamedTuple):
     """Its values against the target or, if only that is tested, whether it is missing."""
     bins: Bins
     findings: list[Finding]
+
+    def with_missing(self, groups: Pair) -> Pair:
+        """Levels or bins of its values, with one more for being missing, and without strays."""
+        if self.bins.values and self.bins.missingness:
+            groups = groups.with_missing(self.bins.missingness)
+        return groups.without_strays(fewest_rows(len(self.column.values)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,11 +89,12 @@ class Evidence:
     association: Association | None = None
     own: Association | None = None
     """The planner's own analysis, where the spec asked for another."""
-    separates: bool = False
-    nearly_separates: bool = False
+    leak: str | None = None
+    """How it seems to give the target away."""
+    in_exact_fit: bool = False
     chart: Chart | None = None
     measures: dict[str, Measure] = field(default_factory=dict)
-    hint: Hint | None = None
+    hints: Sequence[Hint] = ()
 
     def score(self, technique: str) -> Score:
         found = self.measures.get(technique)
@@ -98,14 +104,17 @@ class Evidence:
     def strength(self) -> float:
         return self.score("association").value
 
-    @property
-    def near_perfect(self) -> bool:
-        return self.separates or self.nearly_separates or self.strength >= leaks.STRENGTH
-
     def screened(self, screen: Screen) -> "Evidence":
         """The same column, dropped without a test."""
         return replace(
-            self, screen=screen, planned=[], association=None, own=None, chart=None, measures={}
+            self,
+            screen=screen,
+            planned=[],
+            association=None,
+            own=None,
+            leak=None,
+            chart=None,
+            measures={},
         )
 
 
@@ -143,7 +152,10 @@ def _plan_named(context: FeatureContext, name: str) -> Planned | ColumnFault:
     pinned = context.dataset.features[name].test
     if pinned and (message := misfit(pinned, column.type, context.target.margin.type)):
         return ColumnFault(name, message, in_spec=True)
-    return plan_column(context, column, pinned)
+    planned = plan_column(context, column, pinned)
+    if context.spec.dataset.undeclared:
+        planned.evidence.hints = dependence_hints(column, planned.pair, context.target)
+    return planned
 
 
 def preview(context: FeatureContext, name: str) -> Evidence | ColumnFault:
@@ -157,8 +169,6 @@ def examine(context: FeatureContext, name: str) -> Evidence | ColumnFault:
     if isinstance(planned, ColumnFault):
         return planned
     evidence = planned.evidence
-    if not context.settings.dependence:
-        evidence.hint = dependence_hint(planned.column, evidence.profile.distinct, context.target)
     if not planned.missingness and leaks.is_copy(planned.pair):
         why = f"It is {context.target.margin.name} itself, relabelled or rescaled."
         return evidence.screened(Screen("target_copy", why))
@@ -178,14 +188,12 @@ def run_tests(context: FeatureContext, planned: Planned) -> Evidence:
     evidence.association = found = combine(findings, target.n)
     evidence.measures["association"] = Measure(
         score=Score(found.strength.value, found.log10_p, association.magnitude(found.tests[0])),
-        independent=found.independent,
         halves=association.in_subsets(findings, context.halves, target.n)
         if context.halves
         else None,
     )
     values = None if asked.screen else pair
-    evidence.separates = bool(values and leaks.separates(pair))
-    evidence.nearly_separates = bool(values and leaks.nearly_separates(pair))
+    evidence.leak = leaks.leak_sign(values, missingness, target, found.strength.value)
     bins = Bins.of(values, missingness, target)
     evidence.chart = chart(bins, max(f.inflation.factor for f in findings), context.mean_effect)
     subject = Subject(context, column, values or missingness or pair, bins, findings)
@@ -198,3 +206,7 @@ def run_tests(context: FeatureContext, planned: Planned) -> Evidence:
 def presence_only_names(features: Iterable[Evidence]) -> set[str]:
     """The features of which only "is it missing?" can be used."""
     return {feature.name for feature in features if feature.screen}
+
+
+def strongest_first(features: Iterable[Evidence]) -> list[Evidence]:
+    return sorted(features, key=lambda feature: (-round(feature.strength, 12), feature.name))

@@ -49,8 +49,6 @@ class Finding(NamedTuple):
     result: TestResult
     overlap: Overlap
     explained: Explained
-    independent: float | None
-    """The log10 p-value if rows were independent."""
     inflation: Inflation
 
 
@@ -97,7 +95,7 @@ def run(
     found = choice.method.measure(
         Case(overlap, explained, inflation.factor, settings.yates and choice.textbook, rng)
     )
-    notes, independent = [found.note], None
+    notes = [found.note]
     verdict: dict[str, Any] = {"conclusion": "There is no p-value."}
     p, permutable = found.p_value, choice.method.permutable and not found.undefined
     if found.reading and (choice.textbook or choice.sound or not (p or permutable)):
@@ -105,7 +103,6 @@ def run(
     elif permutable and not p:
         p = permutation_p(overlap, rng)
     if p:
-        independent = p.log10
         verdict = verdict_fields(inflation.apply(p, overlap), found.reading, settings.alpha)
         if inflation.factor > 1:
             notes.append(f"If rows were independent, p would be {p_text(p.log10)}.")
@@ -132,4 +129,4 @@ def run(
         **(role.stated(pair.x.name, pair.y.name) if main else companion),
         **verdict,
     )
-    return Finding(result, overlap, explained, independent, inflation)
+    return Finding(result, overlap, explained, inflation)

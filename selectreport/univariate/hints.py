@@ -1,54 +1,99 @@
-"""Spots a date or a repeating identifier that the spec should name as `time` or `group`."""
+"""Spots columns along which the target is alike: candidates for the rows' group or time."""
 
-import re
-from typing import NamedTuple
+import math
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from selectreport.data import Dataset
-from selectreport.stats.column import KEY_NAME, Column
-from selectreport.stats.dependence import Dependence
+from selectreport.stats.autocorrelation import Autocorrelation
+from selectreport.stats.column import Column, Floats, Ints
+from selectreport.stats.dependence import standard
 from selectreport.stats.families import target_scores
-from selectreport.stats.margin import usable
-from selectreport.stats.pair import Coded
+from selectreport.stats.margin import Margin
+from selectreport.stats.pair import Coded, Pair
 
-DATE_NAME = re.compile(r"(?i)date|time|day|month|_(at|on)$")
-FEWEST_GROUPS, MANY_LEVELS = 10, 50
-MOST_UNUSED = 10
-"""How many of the columns that are not features are looked at."""
+FEWEST_UNITS = 6
+"""Fewer groups are the levels of an ordinary category."""
+FEWEST_TIMES = 12
+LEAST_CORRELATION, STANDARD_ERRORS = 0.05, 3.5
 
 
 class Hint(NamedTuple):
-    key: str
+    kind: Literal["group", "time"]
     column: str
     correlation: float
 
 
-def dependence_hint(column: Column, distinct: int, target: Coded) -> Hint | None:
-    """Whether the target is clearly alike at nearby dates, or within a repeating identifier."""
-    n = len(column.values)
-    named = column.identifier or bool(KEY_NAME.search(column.name))
-    many = column.type == "categorical" and distinct >= max(MANY_LEVELS, n / 50)
-    if column.type != "datetime" and not ((named or many) and FEWEST_GROUPS <= distinct < n):
-        return None
-    rows = np.flatnonzero(usable(column.values))
-    if len(rows) < 2 * FEWEST_GROUPS:
-        return None
-    units = Coded.of(column.take(rows)).codes.astype(np.intp)
-    key = "time" if column.type == "datetime" else "group"
-    structure = Dependence(period=units) if key == "time" else Dependence(units)
-    found = structure.is_clear(target_scores(target)[rows])
-    return None if found is None else Hint(key, column.name, found)
+class Likeness(NamedTuple):
+    """The correlation between pairs of rows, and the number of those pairs."""
+
+    value: float
+    pairs: float
+
+    @classmethod
+    def of(cls, units: Ints, series: Floats, lags: slice) -> "Likeness":
+        found = Autocorrelation.of(units, [standard(series)], lags.stop - 1)
+        pairs = float(found.pairs[lags].sum())
+        return cls(
+            min(float(found.rho[0, lags] @ found.pairs[lags]) / max(pairs, 1), 1.0), pairs / 2
+        )
+
+    @property
+    def clear(self) -> bool:
+        beyond_chance = self.value * math.sqrt(self.pairs) >= STANDARD_ERRORS
+        return self.value >= LEAST_CORRELATION and beyond_chance
 
 
-def unused_hints(dataset: Dataset, target: Coded) -> list[Hint]:
-    """The same for columns that the spec leaves out, likely names first."""
-    if dataset.group is not None or dataset.time is not None:
-        return []
-    names = sorted(
-        dataset.roles.not_considered,
-        key=lambda name: (not (KEY_NAME.search(name) or DATE_NAME.search(name)), name),
+SAME, NEXT = slice(0, 1), slice(1, 2)
+"""Lags between two rows' values."""
+
+
+def nearby(column: Column) -> slice:
+    """Rows with one date are near in time. Rows with one number may just be one subject's."""
+    return slice(int(column.type != "datetime"), 3)
+
+
+def intraclass(units: Ints, series: Floats, *, ordered: bool) -> Likeness:
+    """The intraclass correlation. For numbers, it is net of what neighbouring values share."""
+    same = Likeness.of(units, series, SAME)
+    if not ordered or not same.clear:
+        return same
+    shared = max(Likeness.of(units, series, NEXT).value, 0)
+    return same._replace(value=(same.value - shared) / max(1 - shared, 0.1))
+
+
+def _counts_time(margin: Margin, units: float) -> bool:
+    """Dates, or evenly spaced whole numbers with about equal rows, as years and counters have."""
+    if margin.type != "numeric":
+        return margin.type == "datetime"
+    return (
+        units >= 0.6 * len(margin)
+        and not (margin.keys[:64] % 1).any()
+        and evenly_spaced(margin.keys)
     )
-    columns = filter(None, map(dataset.peek, names[:MOST_UNUSED]))
-    hints = (dependence_hint(c, len(np.unique(c.values)), target) for c in columns)
-    return [hint for hint in hints if hint]
+
+
+def evenly_spaced(values: Floats) -> bool:
+    steps = np.diff(values)
+    return bool(np.mean(steps == steps.min()) >= 0.7)
+
+
+def dependence_hints(column: Column, pair: Pair, target: Coded) -> list[Hint]:
+    margin, n = pair.x, pair.n
+    effective = n * n / max(float(np.einsum("i,i", margin.counts, margin.counts, dtype=float)), 1)
+    repeats = FEWEST_UNITS <= effective <= 0.8 * n
+    timed = len(margin) >= FEWEST_TIMES and n == target.margin.n and _counts_time(margin, effective)
+    if not (repeats or timed):
+        return []
+    coding = pair.coding()
+    units, y = coding.x.astype(np.intp), coding.pick(target_scores(target))
+    hints = []
+    if repeats:
+        found = Likeness.of(units, y, SAME)
+        # Subjects may be numbered by their outcome, so a target that is constant needs no contrast.
+        if found.clear and found.value < 0.95:
+            found = intraclass(units, y, ordered=margin.quantity)
+        hints += [Hint("group", column.name, found.value)] * found.clear
+    if timed and (found := Likeness.of(units, y, nearby(column))).clear:
+        hints.append(Hint("time", column.name, found.value))
+    return hints

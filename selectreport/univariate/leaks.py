@@ -1,14 +1,25 @@
-"""Signs that a feature holds the target itself."""
+"""Signs that a feature holds the target itself, or was recorded after it."""
 
 import numpy as np
 
 from selectreport.stats.bins import MOST_LEVELS
+from selectreport.stats.margin import Margin
 from selectreport.stats.overlap import Overlap
-from selectreport.stats.pair import Pair
+from selectreport.stats.pair import CellCounts, Pair
+from selectreport.wording import number, percent
 
 STRENGTH = 0.98
+LEAST_STRENGTH = 0.02
+"""Weaker features are not searched for signs, which saves the time on large tables."""
 NEAR_PERFECT_AUC = 0.999
 FEWEST_IN_CLASS = 20
+NEAR_COPY = 0.93
+"""Balanced accuracy above chance (with two classes, Youden's J) that makes a near-copy."""
+PURE_PARTS = {"level": ((0.5, 0.99),), "part": ((0.2, 0.99), (0.6, 0.9))}
+"""Pairs of the share of a class that some rows hold, and how purely they are of that class. An
+honest category often has a pure level, so the bar is higher for levels."""
+LIKELIHOOD_RATIO, BY_CHANCE = 40, 1e-6
+"""How much more common such rows must be in their class, and how unlikely their purity by luck."""
 
 
 def _one_to_one(pair: Pair) -> np.ndarray | None:
@@ -47,7 +58,7 @@ def is_copy(pair: Pair) -> bool:
     return bool(np.abs(x - y[image] * (1 if image[0] == 0 else -1)).max() < 1e-6)
 
 
-def separates(pair: Pair) -> bool:
+def _separates(pair: Pair) -> bool:
     """Whether the feature alone tells the target on every row that has it."""
     if pair.y.quantity:
         image = _one_to_one(pair) if pair.x.ordered else None
@@ -64,7 +75,7 @@ def separates(pair: Pair) -> bool:
     return bool((high[order][:-1] < low[order][1:]).all())
 
 
-def nearly_separates(pair: Pair) -> bool:
+def _nearly_separates(pair: Pair) -> bool:
     """Whether a number orders two classes with hardly an error.
 
     A correlation with two classes seldom passes 0.9, so `strength` cannot show this.
@@ -78,3 +89,110 @@ def nearly_separates(pair: Pair) -> bool:
     ranks = Overlap(pair.swapped, pair.y.as_groups, pair.x.as_ranks)
     gap = abs(ranks.means[1] - ranks.means[0]) * ranks.b.sd
     return bool(0.5 + gap / pair.n >= NEAR_PERFECT_AUC)
+
+
+def _classes(target: Margin) -> tuple[np.ndarray, list[str]] | None:
+    """Each value's class, and the classes in words. A mostly constant amount has two."""
+    if not target.quantity:
+        return np.arange(len(target)), [f"is {target.label(i)}" for i in range(len(target))]
+    usual = int(target.counts.argmax())
+    if 2 * target.counts[usual] < target.n:
+        return None
+    value = number(target.values[usual], 6)
+    return (np.arange(len(target)) != usual) * 1, [f"is {value}", f"is not {value}"]
+
+
+def _pure_class(
+    table: np.ndarray, totals: np.ndarray, kind: str
+) -> tuple[int, float, float] | None:
+    """Quasi-complete separation (Albert and Anderson 1984) in some rows of a table of counts.
+
+    Gives the class, its share of those rows, and their share of it. The largest class does not
+    count: a safe group with no event at all is ordinary.
+    """
+    sizes, base = np.maximum(table.sum(axis=1, keepdims=True), 1), totals / totals.sum()
+    for least_share, least_purity in PURE_PARTS[kind]:
+        pure = (table >= least_purity * sizes) & (table * np.log(base) <= np.log(BY_CHANCE))
+        pure &= table / totals >= LIKELIHOOD_RATIO * (sizes - table) / (totals.sum() - totals)
+        held = (table * pure).sum(axis=0) * (base < 0.6)
+        best = int((held / totals).argmax())
+        if held[best] >= least_share * totals[best]:
+            return best, held[best] / sizes[pure[:, best]].sum(), held[best] / totals[best]
+    return None
+
+
+def _after_the_event(values: Pair | None, missingness: Pair | None, target: Margin) -> str | None:
+    """A discrete part of the feature that nearly only one class has."""
+    if not (classes := _classes(target)):
+        return None
+    place, names = classes
+    totals = np.bincount(place, target.counts)
+
+    def by_class(pair: Pair, part: np.ndarray) -> np.ndarray:
+        x, y, weight = pair.cells
+        merged = CellCounts(
+            part.take(x), place[np.searchsorted(target.keys, pair.y.keys)].take(y), weight
+        )
+        return merged.table(int(part.max()) + 1, len(totals))
+
+    parts = []
+    if missingness:
+        present, absent = by_class(missingness, np.arange(2))
+        parts += [
+            ("it has a value", present[None], "part"),
+            ("it is missing", absent[None], "part"),
+        ]
+    if values and not values.x.quantity:
+        parts.append(("it has certain levels", by_class(values, np.arange(len(values.x))), "level"))
+    # A spike at one end of the scale, such as zero, stands for "none".
+    if (
+        values
+        and values.x.type != "categorical"
+        and values.x.counts.max() == values.x.counts[[0, -1]].max() >= values.n / 10
+    ):
+        unusual = np.arange(len(values.x)) != values.x.counts.argmax()
+        usual, other = by_class(values, unusual * 1)[:, None]
+        parts += [
+            ("it is not at its usual value", other, "part"),
+            ("it is at its usual value", usual, "part"),
+        ]
+    for where, table, kind in parts:
+        if found := _pure_class(table, totals, kind):
+            return (
+                f"Where {where}, {target.name} {names[found[0]]} in {percent(found[1])} of the "
+                f"rows, and those are {percent(found[2])} of all such rows"
+            )
+    return None
+
+
+def _nearly_copies(pair: Pair) -> bool:
+    """Whether the feature is the target with a few errors."""
+    x, y = pair.x, pair.y
+    if x.quantity and y.quantity and len(y) > MOST_LEVELS:
+        a, b, weight = pair.cells
+        equal = (x.keys.take(a) == y.keys.take(b)) & (b != y.counts.argmax())
+        return bool(np.average(equal, weights=weight) >= NEAR_COPY * (1 - y.counts.max() / y.n))
+    if len(x) > min(2 * len(y) if x.quantity else max(2 * len(y), MOST_LEVELS), pair.n / 10):
+        return False
+    if len(y) > pair.n / 10:
+        return False
+    recalled = (pair.table / y.counts).max(axis=1).sum()
+    return bool((recalled - 1) / (len(y) - 1) >= NEAR_COPY)
+
+
+def leak_sign(
+    values: Pair | None, missingness: Pair | None, target: Margin, strength: float
+) -> str | None:
+    """How a feature gives the target away by itself, if it does."""
+    name = target.name
+    if values and _separates(values):
+        return f"It tells {name} without error on every row where it has a value"
+    if values and _nearly_separates(values):
+        return f"It separates the classes of {name} almost perfectly"
+    if strength >= STRENGTH:
+        return f"Its association with {name} is almost perfect (strength {strength:.3f})"
+    if strength < LEAST_STRENGTH:
+        return None
+    if any(pair and _nearly_copies(pair) for pair in (values, missingness)):
+        return f"It gives {name} with only a few errors"
+    return _after_the_event(values, missingness, target)

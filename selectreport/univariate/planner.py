@@ -4,15 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from selectreport.results import Profile
 from selectreport.spec.model import Tests
 from selectreport.stats.column import Column
 from selectreport.stats.families import FAMILIES
+from selectreport.stats.margin import fewest_rows
 from selectreport.stats.methods import COMPANIONS, MAIN_TESTS
 from selectreport.stats.pair import Pair
 from selectreport.univariate.findings import Choice
 from selectreport.univariate.profile import shortfall
-from selectreport.wording import number, sentence, series
+from selectreport.wording import count, number, sentence, series
 
 MAIN_WEIGHT = 0.7
 """The main test's share of the significance level. Its companions share the rest."""
@@ -96,37 +99,41 @@ def _companion(role: str, pair: Pair, purpose: str) -> Choice:
     return replace(choice, role=COMPANIONS[role], why=why)
 
 
-def _testable(pair: Pair) -> bool:
-    """Both columns vary, and no side's groups are all single rows."""
-    margins = (pair.x, pair.y)
-    return pair.n >= 3 and all(len(m) > 1 and (m.quantity or len(m) < m.n) for m in margins)
+def _obstacle(pair: Pair, fewest: int) -> str | None:
+    """Why a pair gives no test, as a clause. A handful of rows may never carry a decision."""
+    if pair.n < max(3, fewest):
+        return f"it has a value on only {count(pair.n, 'row')}"
+    for margin, where in ((pair.y, " where it is present"), (pair.x, "")):
+        others = pair.n - int(margin.counts.max())
+        if not others:
+            return f"{margin.name} has one value on the rows{where or ' that can be used'}"
+        if others < fewest:
+            return (
+                f"{margin.name} differs from its usual value on only {count(others, 'row')}{where}"
+            )
+        if not margin.quantity and len(margin) == pair.n:
+            return "no level occurs twice"
+    return None
 
 
-def _amounts(pair: Pair) -> Pair | None:
+def _amounts(pair: Pair, fewest: int) -> Pair | None:
     """The other rows of a target that is mostly one value, as claims are mostly zero."""
     counts = pair.y.counts
     if not pair.y.quantity or len(counts) <= FEWEST_AMOUNTS or 2 * counts.max() < pair.n:
         return None
-    amounts = pair.without_target(int(counts.argmax()))
-    return amounts if amounts.n >= 2 * FEWEST_AMOUNTS and _testable(amounts) else None
+    amounts = pair.restricted(np.ones(len(pair.x), bool), counts < counts.max())
+    return amounts if amounts.n >= 2 * FEWEST_AMOUNTS and not _obstacle(amounts, fewest) else None
 
 
-def _without_values(column: Column, pair: Pair) -> Screen | None:
+def _without_values(column: Column, whole: Pair, pair: Pair, fewest: int) -> Screen | None:
     """Why a column's values give no test, though its missing values still may."""
     if column.identifier:
         why = f"An identifier or free text ({column.reason}), so its values are not tested."
         return Screen("identifier", why)
-    if len(pair.x) == 1:
+    if len(whole.x) == 1:
         return Screen("constant", "It has one value, so it cannot tell rows apart.")
-    if _testable(pair):
-        return None
-    if pair.n < 3:
-        cause = "it has a value on fewer than three rows"
-    elif len(pair.y) == 1:
-        cause = f"{pair.y.name} has one value on the rows where it is present"
-    else:
-        cause = "no level occurs twice"
-    return Screen("untestable", f"Its values cannot be tested: {cause}.")
+    cause = _obstacle(pair, fewest)
+    return Screen("untestable", f"Its values cannot be tested: {cause}.") if cause else None
 
 
 def plan_feature(
@@ -144,7 +151,10 @@ def plan_feature(
     if not pair.n:
         own = Plan(screen=Screen("all_missing", "It has no finite value on any row used."))
         return own, own
-    screen, limits = _without_values(column, pair), tests.variance
+    whole, fewest = pair, fewest_rows(len(column.values))
+    pair = whole.without_strays(fewest)
+    missingness = missingness and missingness.without_strays(fewest)
+    screen, limits = _without_values(column, whole, pair, fewest), tests.variance
     failure = limits and shortfall(profile, limits.threshold, limits.max_share)
     if failure and not screen:
         own = Plan(screen=Screen("low_variance", sentence(failure)))
@@ -153,19 +163,23 @@ def plan_feature(
     if not screen and pair.x.ordered and len(pair.binned.x) >= FEWEST_BINS:
         purpose = f"{len(pair.binned.x)} bins can show a pattern that is not a steady rise or fall"
         companions.append(_companion("shape", pair.binned, purpose))
-    if not screen and (amounts := _amounts(pair)):
+    if not screen and (amounts := _amounts(pair, fewest)):
         usual = number(pair.y.values[pair.y.counts.argmax()], 6)
         purpose = (
             f"Ranks hardly tell apart the {amounts.n:,} rows where {pair.y.name} is not {usual}"
         )
         companions.append(_companion("amount", amounts, purpose))
-    if missingness and _testable(missingness):
+    if missingness and not _obstacle(missingness, fewest):
         purpose = f"No finite value on {missingness.x.counts[1]:,} of {missingness.n:,} rows"
         companions.append(_companion("missingness", missingness, purpose))
-    own = Plan(None if screen else own_choice(pair), tuple(companions), screen)
+    main = None if screen else own_choice(pair)
+    if main and pair.n < whole.n:
+        aside = f"It sets aside {count(whole.n - pair.n, 'row')} in very rare levels."
+        main = replace(main, why=f"{main.why} {aside}")
+    own = Plan(main, tuple(companions), screen)
     if tests.associates and not tests.association:
         companions = [choice for choice in companions if choice.role.id in tests.listed]
-    main = own.main and _asked_choice(pair, own.main, tests.named, pinned)
+    main = own.main and _asked_choice(whole, own.main, tests.named, pinned)
     if main is own.main and len(companions) == len(own.companions):
         return own, own
     return Plan(main, tuple(companions), screen), own

@@ -61,7 +61,7 @@ def test_na_can_be_declared_a_class():
         ([2, 2], "only one value"),
         ([None, "NA"], "has no values"),
         ([f"name {n}" for n in range(30)], "identifier"),
-        ([f"class {n % 201}" for n in range(999)], "201 classes, and the limit is 200"),
+        ([f"class {n % 201}" for n in range(1005)], "201 classes, and the limit is 200"),
         (["2024-01-01", "2024-01-02", "2024-01-03"], "holds dates"),
     ],
 )

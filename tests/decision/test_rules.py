@@ -140,7 +140,7 @@ def test_a_driver_of_the_amounts_of_a_mostly_zero_target_is_kept():
 def test_a_sharp_predictor_of_a_rare_class_outranks_a_loose_flag():
     rng = np.random.default_rng(0)
     y = np.arange(5000) < 50
-    columns = {"x": 5 * y + rng.normal(size=5000), "flag": rng.random(5000) < 0.005 + 0.3 * y}
+    columns = {"x": 4 * y + rng.normal(size=5000), "flag": rng.random(5000) < 0.005 + 0.3 * y}
     assert analyze(columns | {"y": y}, decision={"top_k": 1}).selected == ["x"]
 
 

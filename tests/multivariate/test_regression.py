@@ -74,7 +74,7 @@ def test_a_separating_feature_does_not_hide_the_others(frame):
     data = frame.assign(y=frame.z > 0, z=(frame.z > 0) + frame.b / 1000)
     results = analyze(data)
     assert evidence(results, "a", "regression").p_value < 1e-6
-    assert evidence(results, "z", "regression").p_value < 1e-6
+    assert "give the target away" in results.regression.not_fitted["z"]
 
 
 def test_hundreds_of_levels_are_pooled(frame):

@@ -164,7 +164,7 @@ def test_a_wide_report_stays_small_and_keeps_what_is_flagged(titanic):
 def test_many_features_and_levels_render():
     spec = {"dataset": str(public_file("ames.csv")), "target": "SalePrice"}
     results = selectreport.analyze(spec | {"report": {"details": "all"}})
-    assert render(results, "html").count(b'<section class="feature">') >= 79
+    assert render(results, "html").count(b'<section class="feature">') >= 76
 
 
 @settings(derandomize=True, max_examples=8, deadline=None, database=None)

@@ -33,8 +33,8 @@ def test_flags_that_fail_the_check_come_first_then_those_on_kept_features(small)
     features = [flagged(f, *flag) for f, flag in zip(results.features, raised, strict=True)]
     results = results.model_copy(update={"features": features})
     first = first_page(results)
-    assert re.findall(r"x(\d)x ?\. Look", first) == ["7", "6", "5", "4", "1"]
-    assert "2 more flags, none on kept features" in first
+    assert re.findall(r"x(\d)x ?\. Look", first) == ["7", "6", "5"]
+    assert "4 more flags, 1 on kept features" in first
     assert len(table_rows(parse(render(results, "html")), "flags")) == 7
 
 

@@ -21,12 +21,16 @@ def test_repeating_each_row_adds_no_evidence():
 
 
 @pytest.mark.parametrize("structure", ["clustered", "drifting"])
-def test_unrelated_columns_pass_only_if_rows_were_independent(structure):
+def test_declared_dependence_drops_noise_and_raises_no_question(structure):
     made = table("skewed", 1500, "noise", structure, seed=0)
-    naive = analyze(made.frame.drop(columns=list(made.spec["dataset"])), tests=["association"])
+    naive = analyze(
+        made.frame.drop(columns=list(made.spec["dataset"])),
+        dataset={"independent": True},
+        tests=["association"],
+    )
     results = analyze(made.frame, **made.spec, tests=["association"])
     assert len(naive.selected) >= 3 and results.selected == []
-    assert {f.name for f in results.features if "dependent_rows" in f.flags} == {*naive.selected}
+    assert not any(f.flags for f in results.features)
 
 
 def test_weather_still_moves_bike_rentals_in_date_order():
@@ -37,16 +41,6 @@ def test_weather_still_moves_bike_rentals_in_date_order():
     )
     assert {"temp", "weathersit"} <= {*results.selected}
     assert feature(results, "temp").effective_rows < 100
-
-
-def test_page_one_names_the_missing_key_only_where_rows_depend():
-    rng = np.random.default_rng(0)
-    customer = rng.integers(100, size=1000)
-    columns = {"customer_id": customer, "x": rng.normal(size=1000)}
-    alike = analyze(columns | {"y": rng.normal(size=100)[customer] + rng.normal(size=1000)})
-    assert any("dataset.group to customer_id" in notice for notice in alike.notices)
-    unrelated = analyze(columns | {"y": rng.normal(size=1000)})
-    assert not any("dataset.group" in notice for notice in unrelated.notices)
 
 
 def test_many_levels_that_drift_together_are_no_discovery():

@@ -54,7 +54,8 @@ def test_p_values_past_underflow_still_rank():
     columns = {"y": y}
     for name, wrong in (("x", 50), ("z", 10)):
         columns[name] = y ^ (np.arange(2000) % 1000 < wrong)
-    results = analyze(columns, decision={"rank_by": "p_value"})
+    features = {"z": {"settles": "leakage", "reason": "Made that way"}}
+    results = analyze(columns, features=features, decision={"rank_by": "p_value"})
     assert [found.name for found in results.features] == ["z", "x"]
     assert evidence(results).log10_p == approx(-353.4816, abs=1e-4)
     assert evidence(results, "z").log10_p == approx(-418.8364, abs=1e-4)
@@ -103,7 +104,7 @@ def test_large_counts_do_not_overflow():
 
 
 def test_a_large_table_with_a_thin_cell_gets_a_sound_p_value():
-    columns = from_table([[50000, 50000], [30000, 30100], [20000, 19900], [1, 2]])
+    columns = from_table([[50000, 50000], [30000, 30100], [20000, 19900], [2, 3]])
     found = evidence(analyze(columns, features={"x": "categorical"}))
     assert found.p_method != "large_sample" and not found.conditions[0].met
     assert found.p_value == approx(0.88, abs=0.08)

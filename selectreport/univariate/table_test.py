@@ -1,0 +1,66 @@
+"""Whether a table of bins against the target holds more than chance would."""
+
+import math
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from selectreport.stats.column import Floats
+from selectreport.stats.conditions import for_table
+from selectreport.stats.measurement import Statistic
+from selectreport.stats.overlap import Overlap
+from selectreport.stats.pair import Pair
+from selectreport.stats.permutation import PValue, approximate_p, permutation_p, seeded
+from selectreport.univariate.evidence import Subject
+from selectreport.univariate.findings import large_sample_p
+
+G_TEST_EXPECTED = 10
+
+
+class TableTest(NamedTuple):
+    overlap: Overlap
+    reading: Statistic
+    p: PValue
+    design_effect: float
+    note: str
+
+
+def nats(tables: np.ndarray) -> Floats:
+    """The mutual information of a table of counts, or of each in a stack of them."""
+    n = np.maximum(tables.sum(axis=(-2, -1)), 1)
+    expected = tables.sum(-1, keepdims=True) / n[..., None, None] * tables.sum(-2, keepdims=True)
+    terms = special.xlogy(tables, tables / np.maximum(expected, 1e-300))
+    return np.maximum(terms.sum((-2, -1)) / n, 0)
+
+
+def table_test(subject: Subject, binned: Pair, technique: str) -> TableTest | None:
+    """None where the table has a single row or column."""
+    context, done = subject.context, subject.findings
+    overlap = Overlap(binned, binned.x.as_groups, binned.y.as_groups)
+    same = next((f for f in done if f.overlap.a is overlap.a and f.overlap.b is overlap.b), None)
+    overlap = same.overlap if same else overlap
+    if not overlap.df:
+        return None
+    reading = Statistic("chi2", "G", 2 * binned.n * float(nats(binned.table)), [overlap.df])
+    if overlap.expected.min() >= G_TEST_EXPECTED and all(c.met for c in for_table(overlap)):
+        p, note = (
+            large_sample_p(reading),
+            "The p-value is the G-test's on the table of levels or bins.",
+        )
+    else:
+        rng = partial(seeded, context.settings.seed, binned.x.name, technique)
+        p = (
+            permutation_p(overlap, rng)
+            if technique in context.spec.deciders
+            else approximate_p(overlap)
+        )
+        note = "Counts are thin, so the p-value is from shufflings of the table's chi-square."
+    inflation = same.inflation if same else context.settings.inflation(overlap)
+    p = inflation.apply(p, overlap)
+    if inflation.factor > 1 and (main := done[0].result.log10_p) is not None:
+        # Dividing a whole table's statistic by its worst design effect leaves almost no power.
+        p = PValue(min(min(p.log10, main) + math.log10(2), 0.0), "approximate")
+        note = "With dependent rows, p is twice the smaller of the table's and the main test's."
+    return TableTest(overlap, reading, p, inflation.factor, note)
