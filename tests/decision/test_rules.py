@@ -116,7 +116,7 @@ def test_iris_is_no_leak_but_an_exact_sum_is():
     a, b, c = np.random.default_rng(0).poisson(50, (3, 200))
     results = analyze({"a": a, "b": b, "c": c, "y": a + b})
     assert {found.name for found in results.features if "leakage" in found.flags} == {"a", "b"}
-    assert not any(term.p_value for term in results.regression.terms)
+    assert results.regression.fitted == ["c"]
 
 
 @pytest.mark.parametrize(
