@@ -112,6 +112,7 @@ LEAKS = {
         rng.choice(["sold", "written off"], len(y)),
         rng.choice(["open", "paid"], len(y)),
     ),
+    "signed amount after the event": lambda rng, y: _after(rng, y, 0.3) * rng.normal(size=len(y)),
     "target with 1% errors": lambda rng, y: y ^ (rng.random(len(y)) < 0.01),
     "target with 2% errors": lambda rng, y: y ^ (rng.random(len(y)) < 0.02),
 }
@@ -120,6 +121,93 @@ LEAKS = {
 def leaking(rng: Generator, kind: str) -> pd.DataFrame:
     y = rng.random(2000) < rng.choice([0.04, 0.1, 0.4])
     return noise(rng, 2000, 3).assign(y=y, real=rng.normal(size=2000) + y, x=LEAKS[kind](rng, y))
+
+
+def _shaped(rng: Generator, x: object, mean: np.ndarray) -> pd.DataFrame:
+    return noise(rng, len(mean)).assign(x=x, y=mean + rng.normal(size=len(mean)))
+
+
+def top_percent(rng: Generator) -> pd.DataFrame:
+    return _shaped(rng, x := rng.normal(size=2000), 8.0 * (x > 2.33))
+
+
+def narrow_band(rng: Generator) -> pd.DataFrame:
+    x = rng.random(2000)
+    return noise(rng, 2000).assign(
+        x=x, y=rng.random(2000) < np.where(abs(x - 0.63) < 0.01, 0.9, 0.1)
+    )
+
+
+def mean_not_median(rng: Generator) -> pd.DataFrame:
+    x = rng.integers(2, size=2000)
+    y = rng.lognormal(0, 0.5, 2000)
+    return noise(rng, 2000).assign(x=x, y=y * np.where(x * y > 2.3, 20, 1))
+
+
+def target_spread(rng: Generator) -> pd.DataFrame:
+    x = rng.normal(size=2000)
+    return noise(rng, 2000).assign(x=x, y=rng.normal(size=2000) * np.exp(0.4 * x))
+
+
+def weekday(rng: Generator) -> pd.DataFrame:
+    x = pd.Timestamp("2023") + pd.to_timedelta(rng.integers(700 * 24, size=2000), "h")
+    return _shaped(rng, x, 1.0 * np.asarray(x.dayofweek > 4))
+
+
+def postcodes(rng: Generator) -> pd.DataFrame:
+    code = rng.integers(100, size=2000)
+    return _shaped(rng, rng.choice(90_000, 100, replace=False)[code], rng.normal(size=100)[code])
+
+
+def long_tail(rng: Generator) -> pd.DataFrame:
+    code = np.where(rng.random(2000) < 0.4, rng.integers(8, size=2000), 8 + np.arange(2000))
+    return _shaped(rng, np.char.add("e", code.astype(str)), rng.normal(size=2008)[code])
+
+
+def class_codes(rng: Generator) -> pd.DataFrame:
+    y = rng.integers(26, size=2000)
+    return noise(rng, 2000).assign(x=y % 2 + rng.normal(size=2000), y=y)
+
+
+def product(rng: Generator) -> pd.DataFrame:
+    x, z = rng.normal(size=(2, 2000))
+    return _shaped(rng, x, x * z).assign(z=z)
+
+
+def crossed_categories(rng: Generator) -> pd.DataFrame:
+    x, z = rng.integers(3, size=(2, 2000))
+    y = np.where(rng.random(2000) < 0.5, (x + z) % 3, rng.integers(3, size=2000))
+    return noise(rng, 2000).assign(
+        **{n: np.array(list("abc"))[v] for n, v in zip("xzy", (x, z, y), strict=True)}
+    )
+
+
+LARGE_EFFECTS = [
+    top_percent,
+    narrow_band,
+    mean_not_median,
+    target_spread,
+    weekday,
+    postcodes,
+    long_tail,
+    class_codes,
+    product,
+    crossed_categories,
+]
+
+
+def related_walks(rng: Generator) -> pd.DataFrame:
+    real = pd.DataFrame(rng.normal(size=(300, 5)).cumsum(axis=0)).add_prefix("real")
+    y = 0.3 * real.sum(axis=1) + rng.normal(size=300).cumsum()
+    return real.join(noise(rng, 300).cumsum()).assign(y=y, t=np.arange(300))
+
+
+def madelon(rng: Generator) -> pd.DataFrame:
+    """Clusters at the corners of a 5-cube, labelled at random, with 15 mixes and 480 of noise."""
+    corner = rng.integers(32, size=2000)
+    axes = 2 * (corner[:, None] >> np.arange(5) & 1) - 1 + rng.normal(0, 0.6, (2000, 5))
+    real = pd.DataFrame(np.c_[axes, axes @ rng.uniform(-1, 1, (5, 15))]).add_prefix("real")
+    return real.join(noise(rng, 2000, 480)).assign(y=rng.permutation(32)[corner] % 2)
 
 
 def run(frame: pd.DataFrame, **spec: object) -> selectreport.Results:
@@ -147,6 +235,17 @@ def main() -> None:
     for kind in LEAKS:
         held = sum("x" not in run(leaking(rng, kind)).selected for rng in generators())
         print(f"{kind:32} held back in {held} of {options.tables}")
+    for make in LARGE_EFFECTS:
+        found = [run(make(rng)) for rng in generators()]
+        kept, false = sum("x" in r.selected for r in found), np.mean([*map(noise_kept, found)])
+        print(
+            f"{make.__name__:32} kept in {kept} of {options.tables}, with {false:.2f} noise columns"
+        )
+    for make, spec in ((related_walks, {"dataset": {"time": "t"}}), (madelon, {})):
+        found = [run(make(rng), **spec) for rng in generators()]
+        false = np.mean([*map(noise_kept, found)])
+        real = np.mean([len(results.selected) for results in found]) - false
+        print(f"{make.__name__:32} {real:.2f} real and {false:.2f} noise columns kept")
 
 
 if __name__ == "__main__":

@@ -6,8 +6,9 @@ import re
 from selectreport.results import REASONS, ResultsFile
 from selectreport.spec import spec_schema
 from selectreport.spec.options import TECHNIQUES
+from selectreport.stats.companions import COMPANIONS, IMPLIED
 from selectreport.stats.families import FAMILIES
-from selectreport.stats.methods import COMPANIONS, IMPLIED, MAIN_TESTS
+from selectreport.stats.methods import MAIN_TESTS
 from selectreport.techniques import technique_class
 from tests.public_data import ROOT
 

@@ -20,6 +20,8 @@ MAX_LEVELS = 1_000_000
 MOSTLY = 0.95
 """From this share of numbers or dates, the other cells are mistakes and not levels."""
 IDENTIFIER_ROWS = 20
+COMMON_LEVEL = 5
+"""Text is a category, however long its tail, if levels this large hold a tenth of its rows."""
 TRUTH_VALUES = strings(["true", "True", "TRUE", "false", "False", "FALSE"])
 CELL_REMEDY = (
     "Correct the cell, list it under `dataset.missing`, or declare the column categorical."
@@ -166,7 +168,9 @@ def _from_dates(cells: Cells, days: Floats) -> Column:
 def _from_text(cells: Cells, found: Distinct, why: str) -> Column:
     found = labels.merge_spellings(cells, found)
     rows = int(found.counts.sum())
-    if rows >= IDENTIFIER_ROWS and len(found) > rows / 2:
+    common = found.counts[found.counts >= COMMON_LEVEL]
+    long_tailed = len(common) > 1 and common.sum() >= rows / 10
+    if rows >= IDENTIFIER_ROWS and len(found) > rows / 2 and not long_tailed:
         reason = f"{why}, with {len(found):,} distinct values in {rows:,} rows"
         values = labels.sorted_codes(found)[0]
         return Column(cells.name, "categorical", values, reason=reason, identifier=True)

@@ -17,6 +17,8 @@ from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.margin import fewest_rows
 
 MAX_CLASSES = 200
+TIMED_SHARE = 0.95
+"""The share of rows that must have a time."""
 SET_ASIDE = "set aside"
 CLASS_LIKE = 10
 """A target of at most this many whole numbers is taken as classes."""
@@ -48,6 +50,11 @@ def read_target(loaded: LoadedSpec, cells: Cells) -> Column:
     if column.type == "categorical" and not column.identifier:
         column = _without_stray_classes(cells, column, inferred=spec.type == "infer")
     _check_target(column)
+    if spec.type == "infer" and column.type != "binary":
+        whole = (
+            "whole numbers" in column.reason if column.levels else not (column.values % 1 > 0).any()
+        )
+        column = replace(column, two_readings=whole)
     if column.type == "binary":
         return replace(column, positive=_positive(loaded, column))
     if spec.positive is not None:
@@ -157,11 +164,20 @@ def read_group(cells: Cells) -> Ints:
     return codes.astype(np.int64)
 
 
+def with_times_filled(values: Floats) -> Floats:
+    """A row without a time counts as the earliest, so that no fold holds it out."""
+    return np.where(np.isfinite(values), values, values[np.isfinite(values)].min())
+
+
 def read_time(cells: Cells, kind: str) -> tuple[Floats, bool]:
     values, is_date = time_values(cells, kind)
-    if (absent := ~np.isfinite(values)).any():
+    absent = ~np.isfinite(values)
+    rows = wording.count(int(absent.sum()), "row")
+    if absent.mean() > 1 - TIMED_SHARE:
         raise cells.error(
-            f"orders the rows, but has no value in {wording.count(int(absent.sum()), 'row')}, "
+            f"orders the rows, but has no value in {rows}, "
             f"first in {cells.locate(int(absent.argmax()))}. Fill them in, or remove `time`."
         )
-    return values, is_date
+    if absent.any():
+        cells.note(f"{rows} without a time counted as the earliest.")
+    return with_times_filled(values), is_date

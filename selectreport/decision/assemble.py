@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from selectreport import results as records
-from selectreport.decision.explain import explain
+from selectreport.decision.explain import explain, size_label
 from selectreport.decision.flags import alerts
 from selectreport.decision.selection import Selection
 from selectreport.decision.technique import Sign
 from selectreport.execution.context import Context
 from selectreport.spec import Spec
-from selectreport.stats.intervals import strength_label
-from selectreport.stats.methods import COMPANIONS, MAIN_TESTS
+from selectreport.stats.companions import COMPANIONS
+from selectreport.stats.methods import MAIN_TESTS
 from selectreport.stats.tails import p_from
 from selectreport.univariate.evidence import Evidence
 
@@ -82,7 +82,8 @@ def features(selection: Selection, signs: Iterable[Sign]) -> list[records.Featur
             rank=rank,
             flags=[alert.flag for alert in raised.get(name, []) if not alert.settled],
             alerts=raised.get(name, []),
-            strength_label=strength_label(feature.strength) if main else None,
+            strength_label=size_label(selection, feature) if main else None,
+            risk_ratio=feature.risk_ratio if main and selection.associated(feature) else None,
             effective_rows=main.n / main.design_effect if main and main.design_effect else None,
             profile=feature.profile,
             tests=measured_tests(spec, feature)
@@ -154,7 +155,10 @@ def data(context: Context, summary: records.Data, found: Sequence[Evidence]) -> 
     """The table's own reading notes, then each column's."""
     notes = [*summary.notes, *context.dataset.target.notes, *(n for f in found for n in f.notes)]
     update = {"notes": list(dict.fromkeys(notes)), "not_considered": context.dataset.not_considered}
-    return summary.model_copy(update=update)
+    filtered = summary.rows_filtered + summary.rows_used - context.rows
+    return summary.model_copy(
+        update=update | {"rows_used": context.rows, "rows_filtered": filtered}
+    )
 
 
 def presentation(context: Context) -> records.Presentation:

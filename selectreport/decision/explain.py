@@ -5,6 +5,8 @@ import math
 from selectreport.decision.selection import Selection
 from selectreport.decision.technique import Judgement
 from selectreport.results import TestResult, ranking
+from selectreport.stats.intervals import RARE_EVENT, strength_label
+from selectreport.stats.methods import ORDERED
 from selectreport.univariate.evidence import Evidence
 from selectreport.wording import number, p_text
 
@@ -20,6 +22,15 @@ def p_of(selection: Selection, said: Judgement | None) -> str:
 
 def p_clause(selection: Selection, technique: str | None, name: str) -> str:
     return p_of(selection, selection.judgement(technique, name))
+
+
+def size_label(selection: Selection, feature: Evidence) -> str:
+    """By strength or, for a significant feature of a rare event, by the least risk ratio."""
+    target = selection.context.shared.target.margin
+    rare = selection.associated(feature) and target.counts.min() < RARE_EVENT * target.n
+    return strength_label(
+        feature.strength, feature.risk_ratio.low if rare and feature.risk_ratio else 0
+    )
 
 
 def ending(feature: Evidence) -> str:
@@ -43,7 +54,11 @@ def figures(test: TestResult, p: str) -> str:
 def allowed(feature: Evidence) -> str:
     assert feature.association
     high = math.ceil(feature.association.strength.high * 1000 - 1e-9) / 1000
-    return f"the data still allow a strength of up to {high:.3f}"
+    ran = {part.result.test for part in feature.association.parts if part.explained}
+    steady = "steady trend" if feature.type in ORDERED else "difference between its levels"
+    patterns = [steady] * (not feature.screen) + ["pattern across its bins"] * ("shape" in ran)
+    patterns += ["difference where it is missing"] * ("missingness" in ran)
+    return f"a {' or a '.join(patterns)} could still have a strength of up to {high:.3f}"
 
 
 def explain(selection: Selection, feature: Evidence) -> str:

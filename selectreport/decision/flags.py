@@ -11,6 +11,9 @@ CHECK_TIMING = "Check that its value is known before {} is."
 
 
 def _leakage(selection: Selection) -> Iterator[Sign]:
+    for f in selection.features:
+        if f.screen and f.screen.reason == "target_copy" and f.name in selection.selected:
+            yield Sign("leakage", f.name, f.screen.explanation)
     for f in selection.candidates:
         if f.leak and (f.in_exact_fit or selection.associated(f) or f.name in selection.selected):
             yield Sign("leakage", f.name, f"{f.leak}. {CHECK_TIMING.format(selection.target)}")

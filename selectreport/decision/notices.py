@@ -9,7 +9,7 @@ from selectreport.results import Detected, Policy, Target, ranking
 from selectreport.spec import Spec
 from selectreport.stats.corrections import CORRECTIONS
 from selectreport.stats.tails import critical
-from selectreport.univariate.planner import MAIN_WEIGHT
+from selectreport.univariate.planner import USUAL_MAIN_WEIGHT
 from selectreport.wording import count, number, series
 
 POWER_QUANTILE = 0.8416
@@ -20,7 +20,7 @@ def _detectable(spec: Spec, features: int, rows: float) -> float | None:
     """The smallest correlation that is found with 80% power, after the correction."""
     if rows <= 4 or not features:
         return None
-    alpha = spec.decision.alpha * (MAIN_WEIGHT if spec.tests.association else 1)
+    alpha = spec.decision.alpha * (USUAL_MAIN_WEIGHT if spec.tests.association else 1)
     alpha /= 1 if spec.decision.correction == "none" else features
     return math.tanh((critical("normal", alpha, ()) + POWER_QUANTILE) / math.sqrt(rows - 3))
 
@@ -111,11 +111,15 @@ def notices(
         for found in detected
     ]
     texts += [note for note in selection.context.dataset.target.notes if f": {SET_ASIDE} " in note]
-    inferred = selection.context.spec.target.type == "infer" and target.type == "categorical"
-    if inferred and all(label.lstrip("-").isdigit() for label in target.classes):
+    dataset = selection.context.dataset
+    if dataset.subset is not None:
+        blank = sorted({*range(len(dataset.rows))} - {*dataset.subset.tolist()})
+        places = [*map(dataset.rows.locate, blank[:5]), *[""] * len(blank[5:])]
+        texts.append(f"Set aside {count(len(blank), 'row')} without any feature: {series(places)}.")
+    if dataset.target.two_readings and target.classes:
         texts.append(
-            f"{target.name} holds {len(target.classes)} whole numbers and is treated as unordered "
-            "classes. If they are grades or counts, declare its type as ordinal or numeric."
+            f"{target.name} holds {len(target.classes)} whole numbers, and is tested both as "
+            "classes and as ordered. For more power, declare its type."
         )
     texts += [text for t in selection.techniques.values() for text in t.notices(selection)]
     texts += [_nothing_found(selection, found, rows), _mixed_statistics(selection)]

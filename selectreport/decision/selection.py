@@ -11,6 +11,7 @@ from typing import NamedTuple
 from selectreport.decision.technique import Judgement, Review, Technique
 from selectreport.execution.context import Context
 from selectreport.multivariate.exact import EXACT_FIT_FEATURES, EXACT_FIT_ROWS, exact_fit
+from selectreport.multivariate.interactions import add_interactions
 from selectreport.results import NAMED_TO_KEEP, RANKINGS, Decision, TestResult
 from selectreport.spec import Spec
 from selectreport.spec.model import DecisionSpec
@@ -81,6 +82,7 @@ def gather_evidence(context: Context, techniques: Mapping[str, Technique]) -> li
     )
     if context.dataset.target.type == "numeric":
         _mark_exact_fit(context, found)
+    add_interactions(context, found)
     return found
 
 

@@ -17,6 +17,9 @@ from selectreport.stats.dependence import Dependence
 from selectreport.stats.families import target_scores
 from selectreport.stats.margin import LARGEST, usable
 from selectreport.stats.pair import Coded
+from selectreport.stats.score import Contrasts
+from selectreport.stats.subsets import Subsets
+from selectreport.univariate.changes import new_parts
 from selectreport.univariate.evidence import ColumnFault, Evidence, FeatureContext, Measure, Subject
 from selectreport.univariate.findings import TestSettings
 
@@ -60,7 +63,17 @@ class Context:
         settings = TestSettings(spec.decision.alpha, spec.seed, yates, dependence)
         target = Coded.of(dataset.target)
         mean_effect = dependence.of_mean(target_scores(target)) if dependence else 1.0
-        return FeatureContext(dataset, spec, target, settings, mean_effect)
+        shared = FeatureContext(
+            dataset, spec, target, settings, mean_effect, has_partners=len(dataset.features) > 1
+        )
+        if not dependence:
+            return shared
+        changes = new_parts(dependence, Contrasts.of(dataset.target, ranks=False).series)
+        return replace(shared, target_changes=changes)
+
+    @cached_property
+    def halves(self) -> Subsets:
+        return sampling.half_samples(self.dataset, self.shuffled, self.spec.seed)
 
     def gather(
         self,
@@ -72,8 +85,7 @@ class Context:
         """Every feature's evidence, or one error with every column's fault."""
         shared = replace(self.shared, measures=measures)
         if subsets:
-            halves = sampling.half_samples(self.dataset, self.shuffled, self.spec.seed)
-            shared = replace(shared, halves=halves, periods=sampling.periods_of(self.dataset))
+            shared = replace(shared, halves=self.halves, periods=sampling.periods_of(self.dataset))
         found = self.pool.map("Testing features", work, shared, list(self.dataset.features))
         faults = [entry for entry in found if isinstance(entry, ColumnFault)]
         if misfits := [fault for fault in faults if fault.in_spec]:

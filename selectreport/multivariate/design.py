@@ -1,6 +1,6 @@
 """Turns features into the columns of a regression, and finds those that repeat others."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,9 @@ import numpy as np
 from selectreport.stats.bins import commonest
 from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.margin import QUANTITIES, usable
+from selectreport.wording import date_text, number
 
+Span = tuple[float, float] | None
 LEVEL_ROWS = 5
 """Rarer levels are pooled: a term for a row or two fits exactly, and robust errors fail."""
 ALIASED = 1e-9
@@ -27,6 +29,18 @@ class Block:
     pooled: bool = False
     factor: bool = False
     """Its levels are tested together, as F, even where there are only two."""
+
+
+def _curve_terms(column: Column, present: np.ndarray, span: Span) -> list[tuple[str, np.ndarray]]:
+    """A linear spline with knots at the quintiles, and a step for a band that stands out."""
+    values = np.where(present, column.values, np.median(column.values[present]))
+    text = date_text if column.type == "datetime" else number
+    knots = np.unique(np.quantile(values, [0.2, 0.4, 0.6, 0.8], method="nearest"))
+    terms = [(f"{column.name} above {text(knot)}", np.maximum(values - knot, 0)) for knot in knots]
+    if span:
+        inside = (values >= span[0]) & (values <= span[1])
+        terms.append((f"{column.name} from {text(span[0])} to {text(span[1])}", inside))
+    return terms
 
 
 def _numeric_terms(column: Column, present: np.ndarray) -> list[tuple[str, np.ndarray]]:
@@ -66,7 +80,12 @@ def _level_terms(
 
 
 def block_of(
-    column: Column, most_levels: int, fewest: int, *, presence_only: bool = False
+    column: Column,
+    most_levels: int,
+    fewest: int,
+    *,
+    presence_only: bool = False,
+    curves: Mapping[str, Span] | None = None,
 ) -> Block | None:
     """None where nothing varies on these rows."""
     present, pooled = usable(column.values), False
@@ -74,6 +93,11 @@ def block_of(
         terms = [(f"{column.name} is missing", ~present)]
     elif column.type in QUANTITIES:
         terms = _numeric_terms(column, present)
+        terms += (
+            _curve_terms(column, present, curves[column.name])
+            if curves and column.name in curves
+            else []
+        )
     else:
         terms, pooled = _level_terms(column, present, most_levels, fewest)
     terms = [(label, values) for label, values in terms if values.min() != values.max()]

@@ -27,7 +27,7 @@ def design_effects(
 
     def factor(terms: Floats, others: list[Floats]) -> float:
         series = [standard(row) for row in terms]
-        return dependence.between(rows, series, others, confirm=False).factor
+        return dependence.between(rows, series, others).factor
 
     target, residuals = ([standard(row) for row in side[:3]] for side in (outcomes, fit.residuals))
     by_chance = sum(

@@ -20,6 +20,7 @@ SCREEN_WORK = 3e8
 CANDIDATES, ROUGH_SHARE = 3, 0.7
 """How many look-alikes are compared exactly, and the share of the threshold that they must reach
 where the screen is only rough."""
+MANY_LEVELS = 30
 COVERAGE = 0.8
 """A feature stands in for another only if it has a value on this share of the other's rows."""
 MATCH_ROWS = 5
@@ -89,6 +90,8 @@ def _likeness(first: _Feature, second: _Feature) -> _Likeness:
     # A coarse category does not stand in for a finer one, although Cramér's V may be 1.
     directed = share(1 if x.ordered or _scored(y) else len(y) - 1)
     enough = pair.n >= COVERAGE * second.margin.n and pair.n - y.counts.max() >= MATCH_ROWS
+    # Nor does a near-identifier stand in for a coarser feature that it determines.
+    enough &= _scored(x) or len(x) <= MANY_LEVELS or (not _scored(y) and len(x) <= 2 * len(y))
     return _Likeness(share(overlap.dimensions), directed if enough else 0.0)
 
 

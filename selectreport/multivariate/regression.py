@@ -1,13 +1,13 @@
 """Does each feature add anything, given the others?"""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from selectreport.multivariate.coefficients import coefficient_table
-from selectreport.multivariate.design import LEVEL_ROWS, Block, Design, Layout, block_of
+from selectreport.multivariate.design import LEVEL_ROWS, Block, Design, Layout, Span, block_of
 from selectreport.multivariate.exact import exact_members
 from selectreport.multivariate.inflation import design_effects, variance_inflation
 from selectreport.multivariate.linear import LinearFit
@@ -15,7 +15,7 @@ from selectreport.multivariate.logit import EVENTS_PER_TERM, LogitFit
 from selectreport.results import Regression, Step, TestResult
 from selectreport.stats.column import Column, Ints
 from selectreport.stats.corrections import adjust_named, significant
-from selectreport.stats.dependence import Dependence
+from selectreport.stats.dependence import Dependence, standard
 from selectreport.stats.families import FAMILIES
 from selectreport.stats.measurement import Statistic
 from selectreport.stats.methods import Description
@@ -29,8 +29,8 @@ ABOUT = Description(
     "regression",
     "Regression",
     "Fits all features together by least squares, logistic or multinomial regression, and "
-    "tests each feature's terms jointly. Numbers enter as straight lines, so a feature with a "
-    "curved effect can seem to add nothing.",
+    "tests each feature's terms jointly. Numbers enter as straight lines, so a curved effect can "
+    "seem to add nothing. Where the regression decides, a clearly curved one enters as a spline.",
     "Given the other features, every coefficient of {x} in the model of {y} is zero.",
     "Given the other features, {x} still helps to explain {y}.",
 )
@@ -44,7 +44,7 @@ class Limits(NamedTuple):
 
 
 INFORMING, DECIDING = Limits(300, 30, 1e9), Limits(600, 200, 3e10)
-LARGE = 10_000
+LARGE, CLEAR_Z = 10_000, 3.0
 FEW_TERMS = 20
 """This many terms are always fitted. If the rows are too few for them, the report says so."""
 
@@ -62,6 +62,8 @@ class Request:
     presence_only: Collection[str] = ()
     overridden: Collection[str] = ()
     dependence: Dependence | None = None
+    curves: Mapping[str, Span] | None = None
+    """The numbers that enter as curves, each with any band that stands out."""
 
 
 class _Test(NamedTuple):
@@ -87,6 +89,8 @@ class Fitted:
     """The features that together give the target exactly."""
     separated: bool = False
     """Together the features tell every row's class."""
+    turned: dict[str, float] = field(default_factory=dict)
+    """The coefficients whose sign is against the feature's clear correlation with the target."""
 
 
 class _Model:
@@ -190,7 +194,9 @@ def _blocks(columns: Iterable[Column], model: _Model) -> tuple[list[Block], dict
             continue
         levels = min(model.limits.levels, max(room, model.room() // 2, 2))
         fewest, presence_only = model.fewest_rows(), column.name in model.request.presence_only
-        block = block_of(column, levels, fewest, presence_only=presence_only)
+        block = block_of(
+            column, levels, fewest, presence_only=presence_only, curves=model.request.curves
+        )
         if block is None:
             left_out[column.name] = (
                 f"It has no two values or levels of {fewest:,} rows among the rows fitted."
@@ -268,6 +274,17 @@ def _notes(blocks: Sequence[Block], tests: dict[str, _Test], layout: Layout) -> 
     return notes
 
 
+def _turned(model: _Model, fit: LinearFit | LogitFit, layout: Layout) -> dict[str, float]:
+    target = model.target
+    if len(fit.coefficients) > 1:
+        return {}
+    y = target.codes == model.others[0] if model.others else target.margin.values[target.codes]
+    alone = fit.terms @ standard(y * 1.0) / fit.n**0.5
+    single = {name: s.start for name, s in layout.spans.items() if s.stop - s.start == 1}
+    beta = fit.coefficients[0]
+    return {n: float(beta[i]) for n, i in single.items() if alone[i] * np.sign(beta[i]) < -CLEAR_Z}
+
+
 def regress(columns: Sequence[Column], request: Request) -> Fitted:
     """`columns` come strongest first."""
     model = _Model(request)
@@ -331,4 +348,5 @@ def regress(columns: Sequence[Column], request: Request) -> Fitted:
         layout.aliased,
         exact,
         fit.separated,
+        _turned(model, fit, layout),
     )

@@ -1,6 +1,6 @@
 """Finds rows that are copies of each other, as oversampling or a join leaves them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -44,15 +44,20 @@ def row_keys(columns: Iterable[Column]) -> np.ndarray | None:
     return keys
 
 
-def copied_rows(keys: np.ndarray, columns: Iterable[Column], target: Column) -> int:
-    """How many rows are copies beyond what the columns explain; 0 unless clear and material."""
+def copied_rows(
+    keys: np.ndarray, columns: Iterable[Column], target: Column, echoes: Collection[str]
+) -> int:
+    """How many rows are copies beyond what the columns explain; 0 unless clear and material.
+
+    The `echoes` follow the target, so it is no surprise that they repeat with it.
+    """
     _, first, codes, counts = np.unique(
         keys, return_index=True, return_inverse=True, return_counts=True
     )
     log_chance, near = np.zeros(len(first)), np.zeros(len(first), bool)
     for index, column in enumerate(columns):
         hashed = _hashed(column.values, index)
-        log_chance += np.log(_codes(hashed)[1][first] / len(keys))
+        log_chance += np.log(_codes(hashed)[1][first] / len(keys)) * (column.name not in echoes)
         near |= _codes(keys[first] - hashed[first])[1] > 1
     copied = (counts > 1) & (log_chance + np.log(len(keys)) < np.log(EXPECTED_COPIES))
     extra = int((counts - 1)[copied].sum())

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from selectreport.data import Dataset
+from selectreport.data.roles import with_times_filled
 from selectreport.execution.context import Context
 from selectreport.multivariate.repeats import MATERIAL, copied_rows, row_keys
 from selectreport.results import Detected
@@ -23,8 +24,10 @@ from selectreport.stats.pair import Coded, pair_up
 from selectreport.stats.permutation import seeded
 from selectreport.univariate.evidence import Evidence
 from selectreport.univariate.hints import (
+    SHORT,
     Hint,
     Likeness,
+    are_years,
     dependence_hints,
     evenly_spaced,
     intraclass,
@@ -36,15 +39,20 @@ CANDIDATES, FEATURES = 4, 24
 """How many columns are examined for each role, and against how many features."""
 UNUSED_CELLS = 20_000_000
 """Columns that are not features are looked at too, up to this many cells."""
-ALIKE = {"many labels": (0.05, 0.2), "few labels": (0.15, 0.4), "measurement": (0.7, 0.7)}
+ALIKE = {
+    "many labels": (0.05, 0.2),
+    "few labels": (0.15, 0.4),
+    "numbers": (0.3, 0.4),
+    "measurement": (0.7, 0.9),
+}
 """The least intraclass correlation of the target, and of the features on average, by the kind of
 column. A few neighbourhoods or brands also make rows somewhat alike, and are ordinary features. A
-measurement marks groups only where a join has repeated it."""
+measurement marks groups only where a join has repeated it, and for it the upper third of the
+features counts."""
 MANY_GROUPS = 40
 WANDERING, WANDERING_SHARE = 0.15, 0.25
 """The autocorrelation that remains after a smooth trend, and the share of features that show it."""
 TREND_DEGREE, MOST_RUNS = 3, 50
-YEARS = (1600, 2200)
 
 
 class _Series(NamedTuple):
@@ -79,9 +87,11 @@ def _is_label(key: Column) -> bool:
 def _key_kind(key: Column, groups: float) -> str:
     """Whole numbers are labels if they are evenly spaced, or if each has about equal rows."""
     if key.type == "numeric":
-        values = np.unique(key.values[usable(key.values)])
-        if (values % 1).any() or not (evenly_spaced(values) or groups >= 0.6 * len(values)):
+        values, sizes = np.unique(key.values[usable(key.values)], return_counts=True)
+        if (values % 1).any() or (sizes.max() > len(key.values) / 7 and not evenly_spaced(values)):
             return "measurement"
+        if not evenly_spaced(values) and groups < 0.6 * len(values):
+            return "numbers"
     return "many labels" if groups >= MANY_GROUPS else "few labels"
 
 
@@ -90,13 +100,15 @@ def _as_group(hint: Hint, key: Column, features: Sequence[_Series]) -> tuple[flo
     units = _units(key)
     found = [intraclass(units, f.scores, ordered=key.type in QUANTITIES) for f in features]
     typical, others = float(np.mean([f.value for f in found])), 2 * found[0].pairs / len(units)
-    of_target, of_features = ALIKE[_key_kind(key, len(units) / (others + 1))]
+    of_target, of_features = ALIKE[kind := _key_kind(key, len(units) / (others + 1))]
+    if kind == "measurement":
+        typical = float(np.quantile([f.value for f in found], 2 / 3, method="higher"))
     effect = 1 + others * typical * hint.correlation
     if hint.correlation < of_target or typical < of_features or effect < MATERIAL:
         return None
     return typical * hint.correlation, (
         f"Rows that share a value of {key.name} are alike, in the target (correlation "
-        f"{hint.correlation:.2f}) and in the features (on average {typical:.2f})."
+        f"{hint.correlation:.2f}) and in the features (typically {typical:.2f})."
     )
 
 
@@ -128,9 +140,11 @@ def _as_time(
     context: Context, key: Column, features: Sequence[_Series], clocks: Collection[str]
 ) -> tuple[float, str] | None:
     """The autocorrelation of a typical wandering feature, and the evidence in words."""
+    key = replace(key, values=with_times_filled(key.values))
+    degree = TREND_DEGREE if context.rows >= SHORT else 1
     units, y = _units(key), target_scores(context.shared.target) * 1.0
-    trend = list(np.polynomial.legendre.legvander(2 * units / units.max() - 1, TREND_DEGREE).T)
-    if key.identifier and not YEARS[0] <= key.values.min() <= key.values.max() <= YEARS[1]:
+    trend = list(np.polynomial.legendre.legvander(2 * units / units.max() - 1, degree).T)
+    if key.type == "numeric" and units.max() + 1 == len(units) and not are_years(key):
         if (runs := _sorted_by(context, np.argsort(units), clocks)) is None:
             return None
         trend += runs
@@ -154,6 +168,10 @@ def _as_time(
     )
 
 
+def _pairs(units: Ints) -> float:
+    return float(np.square(np.bincount(units), dtype=float).sum())
+
+
 def _unused(dataset: Dataset) -> list[Column]:
     """A column without a name is a stored row number, and file order must change nothing."""
     roles, most = dataset.roles, max(UNUSED_CELLS // len(dataset.target.values), 10)
@@ -169,7 +187,8 @@ def _repeated(
     varied = [
         f for f in evidence if 1 < f.profile.distinct + bool(f.profile.missing) < context.rows
     ]
-    names = [f.name for f in sorted(varied, key=lambda f: (-f.profile.distinct, f.name))]
+    varied.sort(key=lambda f: (-f.profile.distinct, f.name))
+    names = [f.name for f in varied]
     others = [column for column in unused if len(np.unique(column.values)) < context.rows]
 
     def columns() -> Iterator[Column]:
@@ -181,8 +200,8 @@ def _repeated(
 
     if (keys := row_keys(columns())) is None:
         return None
-    declared = context.spec.dataset.repeats
-    copies = 1 if declared else copied_rows(keys, columns(), dataset.target)
+    declared, leaks = context.spec.dataset.repeats, {f.name for f in varied if f.leak}
+    copies = 1 if declared else copied_rows(keys, columns(), dataset.target, leaks)
     return (np.unique(keys, return_inverse=True)[1], copies) if copies else None
 
 
@@ -235,11 +254,12 @@ def find_structure(
     time = _best(context, "time", hints, features, counters=False)
     hints = [hint for hint in hints if not time or hint.column != time[0].name]
     group = _best(context, "group", hints, features, counters=False)
-    # Copied rows make any measurement look like a group, so only a label comes before them.
-    sought = (settings.repeats or "repeats" in settings.undeclared) and not (
-        group and _is_label(group[0])
-    )
-    if sought and (repeated := _repeated(context, evidence, unused)):
+    sought = settings.repeats or "repeats" in settings.undeclared
+    repeated = _repeated(context, evidence, unused) if sought else None
+    # Copied rows make any measurement look like a group, so a group must join more rows.
+    if repeated and group and (_pairs(_units(group[0])) > 1.2 * _pairs(repeated[0])):
+        repeated = None
+    if repeated:
         dataset = replace(dataset, group=repeated[0], repeats=True)
         copies = f"{repeated[1]:,} of the {context.rows:,} rows are copies of other rows."
         detected += [Detected(kind="repeats", evidence=copies)] * (not settings.repeats)
@@ -250,7 +270,9 @@ def find_structure(
     if time := time or _best(context, "time", hints, features, counters=dataset.group is None):
         key = time[0]
         dataset = replace(
-            dataset.with_role("time", key), time=key.values, time_is_date=key.type == "datetime"
+            dataset.with_role("time", key),
+            time=with_times_filled(key.values),
+            time_is_date=key.type == "datetime",
         )
         detected.append(time[1])
     return dataset, detected

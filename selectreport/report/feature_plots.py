@@ -11,33 +11,43 @@ from selectreport.results import Chart, Comparison, Estimate, Feature, ResultsFi
 def target_plot(feature: Feature, chart: Chart, results: ResultsFile, room: float) -> Plot:
     """The target's rate or mean in each level or bin, with one panel for each series."""
     rates, single = chart.measure == "rate", len(chart.series) == 1
+    every = [estimate for bin in chart.bins for estimate in bin.estimates]
     panels, letters = [], 72 / len(chart.series)
     lead = f"{results.target.name} = " * (max(map(figures.width, chart.series)) > letters)
     for index, (name, overall) in enumerate(zip(chart.series, chart.overall, strict=True)):
         estimates = [bin.estimates[index] for bin in chart.bins]
-        axis = Axis.around([overall, *_reach(estimates, rates)], "share" if rates else "number")
+        axis = Axis.around(
+            [overall, *_reach(every if chart.of else estimates, rates)],
+            "share" if rates else "number",
+        )
         title = "" if single else name.removeprefix(lead)
         panel = Panel(title, axis, len(chart.bins))
         panel.rule(overall)
         for row, (bin, estimate) in enumerate(zip(chart.bins, estimates, strict=True)):
             panel.dot(row, estimate, "solid" if bin.kind == "value" else "hollow")
-            if chart.ordered and bin.kind == "value":
+            if estimate and chart.ordered and bin.kind == "value":
                 panel.joined.append(panel.marks[-1])
         panels.append(panel)
 
     style = figures.rate if rates else lambda value: figures.number(value, 4)
-    firsts = [bin.estimates[0].value for bin in chart.bins] + chart.overall[:1]
+    firsts = [next(e.value for e in bin.estimates if e) for bin in chart.bins] + chart.overall[:1]
     *values, overall_text = map(figures.rate, firsts) if rates else figures.column(firsts)
     rows = []
     for bin, value in zip(chart.bins, values, strict=True):
         spoken = "; ".join(
             f"{name}: {style(e.value)}, 95% CI {figures.span(e.low, e.high, style)}"
             for name, e in zip(chart.series, bin.estimates, strict=True)
+            if e
         )
         cells = [f"{bin.n:,}", value] if single else [f"{bin.n:,}"]
         rows.append(Row(bin.label, cells, spoken, aside=bin.kind != "value"))
 
-    if single:
+    if chart.of:
+        caption = (
+            f"{'Rate of ' * rates}{figures.clip(chart.of, 70)} over the pair, with 95% intervals; "
+        )
+        caption += "dashed: overall."
+    elif single:
         what = "Rate of " * rates + figures.clip(chart.series[0], 70)
         caption = f"{what} with 95% intervals; dashed: overall, {overall_text}."
     else:
@@ -47,12 +57,13 @@ def target_plot(feature: Feature, chart: Chart, results: ResultsFile, room: floa
         )
         caption = f"Share of {classes} of {figures.clip(results.target.name)} with 95% intervals; "
         caption += "dashed: overall. Each panel has its own scale."
-    heads = [feature.name, "Rows", *["Rate" if rates else "Mean"] * single]
+    heads = [chart.by or feature.name, "Rows", *["Rate" if rates else "Mean"] * single]
     return Plot(heads, rows, panels, caption, 30, room)
 
 
-def _reach(estimates: list[Estimate], rates: bool) -> list[float]:
+def _reach(found: list[Estimate | None], rates: bool) -> list[float]:
     """The scale's extent. A tiny group's vast interval may run off it, not flatten the rest."""
+    estimates = [estimate for estimate in found if estimate]
     if rates or len(estimates) < 2:
         return extent(estimates)
     values = [estimate.value for estimate in estimates]

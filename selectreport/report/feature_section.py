@@ -44,12 +44,18 @@ class FeatureSection(NamedTuple):
 def section(feature: Feature, results: ResultsFile, *, complete: bool) -> FeatureSection:
     """The other tests are set out only in a `complete` section."""
     deciding = [test for test in feature.tests if test.test in results.policy.by]
-    shown = association_tests(feature) + deciding or feature.tests[:1]
+    # An interaction that found nothing is not worth a line in print.
+    tests = [
+        t
+        for t in association_tests(feature)
+        if t.test != "interaction" or feature.found_by == t.test
+    ]
+    shown = tests + deciding or feature.tests[:1]
     full = [t for t in shown if t is shown[0] or t in deciding or t.test == feature.found_by]
     others = [test for test in feature.tests if test not in shown] if complete else []
     brief = [test for test in shown if test not in full]
 
-    accounts = [_account(test, results) for test in full]
+    accounts = [_account(test, feature, results) for test in full]
     pictures: list[Plot | TextTable] = []
     if chart := feature.chart:
         single = len(chart.series) == 1
@@ -68,7 +74,7 @@ def section(feature: Feature, results: ResultsFile, *, complete: bool) -> Featur
         _figures(shown, brief, feature, results),
         accounts,
         _figures([test for test in others if test.statistic is not None], [], feature, results),
-        [_account(test, results) for test in brief + others] if complete else [],
+        [_account(test, feature, results) for test in brief + others] if complete else [],
     )
 
 
@@ -106,8 +112,12 @@ def _method(test: TestResult) -> str:
     return f"from {wording.count(test.permutations or 0, 'permutation')}"
 
 
-def _account(test: TestResult, results: ResultsFile) -> Account:
+def _account(test: TestResult, feature: Feature, results: ResultsFile) -> Account:
     working = _working(test, results, HALF if test.anova else WIDE)
+    if test.chart:
+        working = [
+            target_plot(feature, test.chart, results, WIDE if len(test.chart.series) == 1 else FULL)
+        ]
     # Where H0 stands, the direction is that of noise.
     rejected = test.p_value is not None and test.p_value <= results.policy.alpha
     clause = test.effect.direction if test.effect and rejected else None
@@ -168,7 +178,7 @@ def _figures(
             sides + figures.precise(law.critical if law else test.critical_value, 3),
             figures.fixed(test.design_effect),
             figures.p(test.log10_p),
-            figures.fixed(test.weight if weighted else None),
+            figures.number(test.weight if weighted else None, 2),
             _effect(test, feature, results),
         ]
         rows.append(

@@ -41,7 +41,8 @@ def measured(results: ResultsFile, code: str) -> list[tuple[Feature, TestResult,
 
 def is_curved(feature: Feature) -> bool:
     """Whether its evidence is a shape that a regression's straight line cannot follow."""
-    return feature.found_by == "shape" and feature.type != "ordinal"
+    curves = ("shape", "curvature", "band", "spread", "levels", "cycle", "interaction")
+    return feature.found_by in curves and (feature.type != "ordinal" or feature.found_by != "shape")
 
 
 def only_alone(feature: Feature, alpha: float) -> str:

@@ -40,6 +40,7 @@ FLAGS = {
     "useful_jointly": "Useful jointly",
     "unstable": "Unstable",
     "dependent_rows": "Dependent rows",
+    "reversed": "Sign reversed",
 }
 """Each flag's code, with its label in reports."""
 NAMED_TO_KEEP = ("leakage",)

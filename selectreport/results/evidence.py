@@ -80,6 +80,35 @@ class Comparison(Record):
     """Small groups that the test used but that are not listed."""
 
 
+class Bin(Record):
+    label: str
+    kind: Literal["value", "other", "missing"] = "value"
+    """`other` folds the rarer levels; `missing` holds rows without a finite value."""
+    n: int
+    estimates: list[Estimate | None]
+    """One for each of the chart's `series`; None where too few rows have both values."""
+    positives: int | None = None
+    """Binary targets: rows of the positive class."""
+    woe: float | None = None
+    """With `information_value`: ln(share of negatives / share of positives)."""
+
+
+class Chart(Record):
+    """The target by level or quantile bin of a feature."""
+
+    measure: Literal["rate", "mean"]
+    series: list[str]
+    """What is measured: one entry, or one for each (common) class of a categorical target."""
+    by: str | None = None
+    """What the bins are of: the feature, or a part of it such as its hour."""
+    of: str | None = None
+    """What is measured, where the series are the levels of a partner feature instead."""
+    overall: list[float]
+    ordered: bool
+    """Whether bins of kind `value` have an order, so that a line may join them."""
+    bins: list[Bin]
+
+
 class TestResult(Record):
     """One technique's evidence on one feature. `note` says why a number is absent."""
 
@@ -115,6 +144,10 @@ class TestResult(Record):
     contingency: Contingency | None = None
     anova: AnovaTable | None = None
     comparison: Comparison | None = None
+    partner: str | None = None
+    """Interaction: the other feature of the best pair."""
+    chart: Chart | None = None
+    """What a companion found, where the feature's own chart cannot show it."""
     chance: float | None = None
     """Mutual information and information value: what an unrelated column would score."""
     robust_p: float | None = None

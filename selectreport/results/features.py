@@ -1,9 +1,7 @@
 """One feature's record: its picture, its verdicts and its decision."""
 
-from typing import Literal
-
 from selectreport.results.base import ColumnType, Decision, Estimate, Flag, Record
-from selectreport.results.evidence import TestResult
+from selectreport.results.evidence import Chart, Effect, TestResult
 
 
 class Verdict(Record):
@@ -15,31 +13,6 @@ class Verdict(Record):
     """A few words for a table cell."""
     log10_p: float | None = None
     log10_p_adjusted: float | None = None
-
-
-class Bin(Record):
-    label: str
-    kind: Literal["value", "other", "missing"] = "value"
-    """`other` folds the rarer levels; `missing` holds rows without a finite value."""
-    n: int
-    estimates: list[Estimate]
-    """One for each of the chart's `series`."""
-    positives: int | None = None
-    """Binary targets: rows of the positive class."""
-    woe: float | None = None
-    """With `information_value`: ln(share of negatives / share of positives)."""
-
-
-class Chart(Record):
-    """The target by level or quantile bin of a feature."""
-
-    measure: Literal["rate", "mean"]
-    series: list[str]
-    """What is measured: one entry, or one for each (common) class of a categorical target."""
-    overall: list[float]
-    ordered: bool
-    """Whether bins of kind `value` have an order, so that a line may join them."""
-    bins: list[Bin]
 
 
 class Profile(Record):
@@ -108,13 +81,15 @@ class Feature(Record):
     strength_low: float | None = None
     strength_high: float | None = None
     strength_label: str | None = None
+    risk_ratio: Effect | None = None
+    """Binary targets: the rarer class's rate in the feature's riskiest bin, over that elsewhere."""
     found_by: str | None = None
     """The `test` whose evidence gave `p_value`."""
     effective_rows: float | None = None
     profile: Profile
     chart: Chart | None = None
     tests: list[TestResult] = []
-    """The main test first, then `shape` and `missingness`, then the other techniques."""
+    """The main test first, then its companions, then the other techniques."""
     verdicts: dict[str, Verdict] = {}
     stability: Stability | None = None
 

@@ -27,6 +27,7 @@ class Data(Record):
     sha256: str
     rows: int
     rows_filtered: int
+    """Left out by `where`, or set aside because they have no value in any feature."""
     rows_without_target: int
     """Including those set aside because their class is too small to test."""
     rows_used: int

@@ -12,7 +12,8 @@ from selectreport.spec import model
 from selectreport.spec.document import KeyPath, Problem
 from selectreport.spec.options import TECHNIQUES, able_to
 from selectreport.spec.text import nearest, quote, suggest
-from selectreport.stats.methods import COMPANIONS, MAIN_TESTS
+from selectreport.stats.companions import COMPANIONS
+from selectreport.stats.methods import MAIN_TESTS
 
 MAX_DECLARED_LEVELS = 10_000
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -191,7 +192,7 @@ def _dataset(dataset: dict[str, Any]) -> Iterator[Problem]:
             message = f"`independent` denies the `{kind}` that the spec declares. Remove one, or "
             yield problem("independent", message + "list only the other kinds, as in `[repeats]`.")
     if "group" in dataset and _is_true(dataset.get("repeats")):
-        yield problem("repeats", "`group` already covers rows repeated within a group. Keep one.")
+        yield problem("repeats", "`group` already covers repeated rows. Remove `repeats`.")
     path = dataset.get("path")
     if isinstance(path, str) and (not path or "://" in path or "\0" in path):
         message = "`dataset.path` must name a local file. For a database, give `url` and `query`."

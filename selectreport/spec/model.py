@@ -107,8 +107,8 @@ class DatasetSpec(Section):
     @property
     def undeclared(self) -> list[str]:
         """The kinds of dependence that the spec neither declares nor denies."""
-        kinds = ["time"] * (not self.time)
-        kinds += ["repeats", "group"] * (not (self.group or self.repeats))
+        kinds = ["time"] * (not self.time) + ["group"] * (not self.group)
+        kinds += ["repeats"] * (not (self.group or self.repeats))
         denied = kinds if self.independent is True else self.independent or []
         return [kind for kind in kinds if kind not in denied]
 

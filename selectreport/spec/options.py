@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from selectreport.stats.methods import COMPANIONS, IMPLIED, MAIN_TESTS
+from selectreport.stats.companions import COMPANIONS, IMPLIED
+from selectreport.stats.methods import MAIN_TESTS
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Ability = Literal["decide", "test", "rank"]
@@ -94,7 +95,7 @@ class TechniqueList(Section):
     variance: VarianceOptions | None = None
     """Find constant columns, and those under a threshold if one is set."""
     association: AssociationOptions | None = None
-    """The planner's choice of main test, with `shape` and `missingness`."""
+    """The planner's choice of main test, with all of its companions."""
     mutual_information: InformationOptions | None = None
     """Mutual information with the target, against its chance level."""
     regression: RegressionOptions | None = None

@@ -8,11 +8,7 @@ import numpy as np
 
 from selectreport.stats.column import Floats, Ints
 from selectreport.stats.margin import dot
-from selectreport.stats.tails import chi2_tail
 
-LONG_MEMORY = 1.5
-CONFIRMED = -2.0
-"""The log10 p at which changes from one time to the next confirm an association."""
 FEWEST_GROUPS = 8
 """A cluster-robust variance from fewer groups is too noisy to use."""
 
@@ -61,37 +57,17 @@ def _excess(x: Autocorrelation, y: Autocorrelation, n: int, lags: int) -> float:
     return max(0.0, float(each.mean()), float(each.max()) - 2 * noise)
 
 
-def _changes_p(x: Autocorrelation, y: Autocorrelation, rows: Ints) -> float:
-    """The log10 p-value for the two columns' changes from each time to the next."""
-    dx, dy = (np.diff(lagged.sums[:, rows > 0] / rows[rows > 0]) for lagged in (x, y))
-    dx, dy = (changes - changes.mean(axis=1, keepdims=True) for changes in (dx, dy))
-    best = 0.0
-    for product in (a * b for a in dx for b in dy):
-        # A change shares a row with its neighbour, so neighbouring products covary.
-        variance = np.square(product).sum() + 2 * max(0.0, (product[1:] * product[:-1]).sum())
-        best = max(best, float(product.sum() ** 2 / variance) if variance else 0.0)
-    return chi2_tail(best, 1) + math.log10(len(dx) * len(dy))
+def over_time(units: Ints, xs: list[Floats], ys: list[Floats]) -> float:
+    """The design effect less 1, by Bartlett's formula.
 
-
-def over_time(
-    units: Ints, xs: list[Floats], ys: list[Floats], confirm: bool
-) -> tuple[float, float]:
-    """The design effect less 1, and the floor on log10 p.
-
-    √T lags are enough when the autocorrelation decays quickly. For random walks it does not, so
-    they get more lags, unless their changes from one time to the next are related too.
+    √T lags are enough when the autocorrelation decays quickly. For random walks it does not, so we
+    take the largest estimate over longer windows too.
     """
     n, times = len(units), int(units.max()) + 1
     short = math.isqrt(times - 1)
     longest = max(short, min(times // 3, 64 * short))
     x, y = (Autocorrelation.of(units, series, longest) for series in (xs, ys))
-    near = _excess(x, y, n, short)
-    far = max(near, *(_excess(x, y, n, min(longest, short << k)) for k in range(1, 7)))
-    if confirm and 1 + far > LONG_MEMORY * (1 + near):
-        changes = _changes_p(x, y, np.bincount(units))
-        if changes <= CONFIRMED:
-            return near, changes
-    return far, -math.inf
+    return max(_excess(x, y, n, min(longest, short << k)) for k in range(7))
 
 
 def _evened(lagged: Autocorrelation, sizes: Floats, squares: Floats) -> Floats:

@@ -18,7 +18,7 @@ EXPECTED_IN_TAIL = 2
 MOST_LEVELS = 20
 
 
-def _starts(margin: Margin, tail: int) -> Ints:
+def _starts(margin: Margin, tail: int, most: int) -> Ints:
     """Where each bin starts among the distinct values. Ties are never split.
 
     A common value gets its own bin and the other rows share the rest evenly, so a column that is
@@ -29,7 +29,7 @@ def _starts(margin: Margin, tail: int) -> Ints:
     common = np.flatnonzero(counts >= max(5, share * margin.n))
     rest = margin.n - int(counts[common].sum())
     room = rest // (ROWS_PER_BIN * (3 if len(common) else 1))
-    wanted = max(min(BINS - len(common), room), 1 if len(common) else 2)
+    wanted = max(min(most - len(common), room), 1 if len(common) else 2)
     if len(common):
         counts = counts.copy()
         counts[common] = 0
@@ -66,7 +66,7 @@ def tail_rows(target: Margin) -> int:
     return rows if rows <= target.n / (3 * BINS) else 0
 
 
-def _edge_labels(margin: Margin, edges: list[int]) -> dict[int, str]:
+def edge_labels(margin: Margin, edges: list[int]) -> dict[int, str]:
     """The shortest labels that tell the edges apart."""
     if not margin.quantity:
         return {edge: margin.label(edge) for edge in edges}
@@ -86,12 +86,12 @@ def _edge_labels(margin: Margin, edges: list[int]) -> dict[int, str]:
     return dict(zip(edges, texts, strict=True))
 
 
-def quantile_bins(margin: Margin, tail: int = 0) -> tuple[Margin, Ints]:
+def quantile_bins(margin: Margin, tail: int = 0, most: int = BINS) -> tuple[Margin, Ints]:
     """The margin of the bins, and each distinct value's bin."""
-    starts = _starts(margin, tail)
+    starts = _starts(margin, tail, most)
     ends = np.append(starts[1:], len(margin))
     spans = list(zip(starts.tolist(), (ends - 1).tolist(), strict=True))
-    text = _edge_labels(margin, [edge for span in spans for edge in span])
+    text = edge_labels(margin, [edge for span in spans for edge in span])
     labels = [text[a] if text[a] == text[b] else f"{text[a]} to {text[b]}" for a, b in spans]
     counts = np.add.reduceat(margin.counts, starts, dtype=np.int64)
     index = np.arange(len(starts), dtype=np.int8)

@@ -31,6 +31,8 @@ class Column:
     """An inferred identifier or free text. Equal cells have equal values; `levels` is empty."""
     positive: int | None = None
     """For a binary target, the position of the positive class."""
+    two_readings: bool = False
+    """An undeclared target of whole numbers, which may be classes or a quantity."""
     notes: tuple[str, ...] = ()
     """What was done to read it, as sentences that name the column."""
 

@@ -48,16 +48,16 @@ def fisher_exact(case: Case) -> Measurement:
     p_value = fisher_p(overlap, case.rng)
     if overlap.df > 1:
         return Measurement("", None, _cramers_v(case), p_value=p_value)
-    table = overlap.pair.table.astype(float)
+    x, y = overlap.pair.x, overlap.pair.y
+    table = overlap.pair.table[np.ix_([1 - x.event, x.event], [1 - y.event, y.event])].astype(float)
     (a, b), (c, d) = table + (0 if table.all() else 0.5)
     ratio = a * d / (b * c)
     spread = math.exp(
         min(Z95 * math.sqrt((1 / a + 1 / b + 1 / c + 1 / d) * case.design_effect), 300)
     )
-    x, y = overlap.pair.x, overlap.pair.y
     note = (
-        f"The odds of {y.name} = {y.label(1)} where {x.name} is {x.label(1)}, "
-        f"over those where it is {x.label(0)}."
+        f"The odds of {y.name} = {y.label(y.event)} where {x.name} is {x.label(x.event)}, "
+        f"over those where it is {x.label(1 - x.event)}."
     )
     if not table.all():
         note += " A cell is empty, so the effect size adds 0.5 to each cell."

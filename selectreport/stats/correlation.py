@@ -31,7 +31,9 @@ def _by_t(case: Case, symbol: str, size: Effect) -> Measurement:
 
 
 def pearson(case: Case) -> Measurement:
-    return _by_t(case, "r", _effect(case, "pearson_r", "Pearson r", case.overlap.r, 1))
+    # Fisher's variance holds for normal data. The delta method widens it where the spread varies.
+    variance = variance_inflation(case.overlap)
+    return _by_t(case, "r", _effect(case, "pearson_r", "Pearson r", case.overlap.r, variance))
 
 
 def spearman(case: Case) -> Measurement:

@@ -30,8 +30,6 @@ NEGLIGIBLE = 1.02
 
 class Inflation(NamedTuple):
     factor: float = 1.0
-    floor: float = -math.inf
-    """No log10 p-value may be smaller than this."""
     df: float = math.inf
     """Finite where the factor rests on the spread among a number of groups."""
 
@@ -41,7 +39,7 @@ class Inflation(NamedTuple):
         statistic, rows = (overlap.n - 1) * overlap.trace, overlap.n / self.factor
         if p.log10 > -300:
             statistic = min(statistic, float(special.chdtri(overlap.df, 10**p.log10)))
-        tails = [p.log10, self.floor, chi2_tail(statistic / self.factor, overlap.df)]
+        tails = [p.log10, chi2_tail(statistic / self.factor, overlap.df)]
         if rows > 2 * overlap.df + 10:
             tails.append(null_moments(overlap.a, overlap.b, rows).tail(overlap.trace))
         if math.isfinite(self.df):
@@ -105,11 +103,9 @@ class Dependence:
         xs = list(series_of(pair.x, overlap.a, coding.x, times))
         return self.between(coding.rows, xs, list(series_of(pair.y, overlap.b, coding.y, times)))
 
-    def between(
-        self, rows: Ints | None, xs: list[Floats], ys: list[Floats], *, confirm: bool = True
-    ) -> Inflation:
-        """For standardised series on the given rows. `confirm` is as in `over_time`."""
-        n, factor, floor, df = len(xs[0]), 1.0, -math.inf, math.inf
+    def between(self, rows: Ints | None, xs: list[Floats], ys: list[Floats]) -> Inflation:
+        """For standardised series on the given rows."""
+        n, factor, df = len(xs[0]), 1.0, math.inf
         group, period = (
             units if units is None or rows is None else units[rows]
             for units in (self.group, self.period)
@@ -118,9 +114,8 @@ class Dependence:
             excess, df = within_groups(group, period, xs, ys)
             factor += excess
         if period is not None:
-            excess, floor = over_time(period, xs, ys, confirm)
-            factor += excess
-        return Inflation(min(factor, n) if factor >= NEGLIGIBLE else 1.0, floor, df)
+            factor += over_time(period, xs, ys)
+        return Inflation(min(factor, n) if factor >= NEGLIGIBLE else 1.0, df)
 
     def of_mean(self, values: np.ndarray) -> float:
         """The design effect of a column's own mean."""

@@ -10,8 +10,16 @@ STRENGTH_LABELS = ((0.5, "strong"), (0.3, "moderate"), (0.1, "weak"), (0.0, "neg
 """Cohen's (1988) conventions for a correlation."""
 
 
-def strength_label(strength: float) -> str:
-    return next(label for floor, label in STRENGTH_LABELS if strength >= floor)
+RISK_RATIOS, RARE_EVENT = (3.0, 1.5, 1.2, 0.0), 0.1
+"""Monson's (1990) conventions for the same labels. They serve for a rare event, where even a
+tenfold risk gives a small correlation."""
+
+
+def strength_label(strength: float, risk_ratio: float = 0.0) -> str:
+    bands = zip(STRENGTH_LABELS, RISK_RATIOS, strict=True)
+    return next(
+        label for (floor, label), ratio in bands if strength >= floor or risk_ratio >= ratio
+    )
 
 
 def fisher_interval(r: float, standard_error: float) -> tuple[float, float]:

@@ -152,6 +152,14 @@ class Margin:
         return _scored(self.values, self.counts, self.n, ranked=False)
 
     @cached_property
+    def as_clipped(self) -> Side:
+        """The values, winsorised so that no handful of rows stands out from all the others."""
+        rows, values = fewest_rows(self.n), self.values
+        low = values[np.searchsorted(np.cumsum(self.counts[:rows]), rows)]
+        high = values[-1 - np.searchsorted(np.cumsum(self.counts[: -rows - 1 : -1]), rows)]
+        return _scored(np.clip(values, low, high), self.counts, self.n, ranked=False)
+
+    @cached_property
     def as_ranks(self) -> Side:
         return _scored(midranks(self.counts), self.counts, self.n, ranked=True)
 

@@ -15,7 +15,7 @@ GROUPS = TWO | {"categorical", "ordinal"}
 NUMBERS = frozenset({"numeric", "datetime"})
 ORDERED = NUMBERS | {"ordinal"}
 
-View = Literal["groups", "values", "ranks"]
+View = Literal["groups", "values", "ranks", "clipped"]
 
 
 @dataclass(frozen=True)
@@ -223,33 +223,3 @@ _METHODS = [
     ),
 ]
 MAIN_TESTS = {method.id: method for method in _METHODS}
-
-_COMPANIONS = [
-    Description(
-        "shape",
-        "Shape test",
-        "Compares the target across about five quantile bins of an ordered feature, with the test "
-        "that a categorical feature would get. It finds U shapes, thresholds and integer codes.",
-        "{y} is distributed alike in every bin of {x}.",
-        "{y} differs between bins of {x}, in any pattern.",
-    ),
-    Description(
-        "missingness",
-        "Missingness test",
-        "Compares the target between rows with and without a finite value, with the test that a "
-        "binary feature would get.",
-        "Whether {x} is missing is independent of {y}.",
-        "{y} differs between rows where {x} is missing and rows where it is present.",
-    ),
-    Description(
-        "amount",
-        "Amount test",
-        "Where a numeric target has one value on half of the rows or more, such as claims of "
-        "zero, the planner tests the feature again on the other rows alone.",
-        "Where {y} is not its usual value, it is independent of {x}.",
-        "Where {y} is not its usual value, it depends on {x}.",
-    ),
-]
-COMPANIONS = {entry.id: entry for entry in _COMPANIONS}
-IMPLIED = {"amount"}
-"""Companions that only `association` runs; a spec cannot list them."""

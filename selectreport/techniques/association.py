@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from selectreport.decision.explain import PRESENCE, allowed, figures, p_of
+from selectreport.decision.explain import PRESENCE, allowed, figures, p_of, size_label
 from selectreport.decision.selection import Selection
 from selectreport.decision.technique import Sign, Technique, by_p_value
-from selectreport.stats.intervals import strength_label
-from selectreport.stats.methods import COMPANIONS, MAIN_TESTS, ORDERED, Description
+from selectreport.stats.companions import COMPANIONS
+from selectreport.stats.methods import MAIN_TESTS, ORDERED, Description
 from selectreport.univariate.evidence import Evidence
+from selectreport.wording import number
 
 SIGNED = (
     "hedges_g",
@@ -18,12 +19,25 @@ SIGNED = (
     "kendall_tau",
 )
 TESTS = MAIN_TESTS | COMPANIONS
+WHERE = {
+    "shape": " across its bins",
+    "missingness": " in whether it is missing",
+    "amount": " where that is not its usual value",
+    "interaction": " together with {partner}",
+    "curvature": " in how far it is from its median",
+    "band": " in one band of its values",
+    "mean": " in the mean",
+    "spread": " in the spread or shape of the target",
+    "levels": " across its common values",
+    "cycle": " over the calendar",
+    "changes": " in their changes",
+}
 
 
-def _found(feature: Evidence, target: str, p: str) -> str:
+def _found(selection: Selection, feature: Evidence, p: str) -> str:
     test = feature.association and feature.association.found_by
     assert test
-    size = strength_label(feature.strength).capitalize()
+    size = size_label(selection, feature).capitalize()
     if (
         test.effect
         and test.effect.name in SIGNED
@@ -31,15 +45,14 @@ def _found(feature: Evidence, target: str, p: str) -> str:
         and test.test in MAIN_TESTS
     ):
         size += " positive" if test.effect.value > 0 else " negative"
-    size += f" association with {target}"
-    where = {
-        "shape": " across its bins",
-        "missingness": " in whether it is missing",
-        "amount": " where that is not its usual value",
-    }
+    size += f" association with {selection.target}"
+    where = WHERE.get(test.test, "").format(partner=test.partner)
     advice = f"; its values are not tested, so {PRESENCE}" if feature.screen else ""
     finder = TESTS[test.test].in_text
-    return f"{size}{where.get(test.test, '')}, found by {finder} {figures(test, p)}{advice}."
+    text, risk = f"{size}{where}, found by {finder} {figures(test, p)}{advice}.", feature.risk_ratio
+    if risk and risk.low > 1:
+        text += f" {risk.direction} (95% CI {number(risk.low, 2)} to {number(risk.high, 2)})."
+    return text
 
 
 def _hinges_on_association(selection: Selection, name: str) -> bool:
@@ -60,7 +73,7 @@ class AssociationTests(Technique):
             return None
         p, alpha = p_of(selection, said), selection.policy.alpha
         if said.passed:
-            return _found(feature, target, p)
+            return _found(selection, feature, p)
         subject = (
             "an association between being missing and" if feature.screen else "association with"
         )

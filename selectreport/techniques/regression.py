@@ -10,8 +10,9 @@ from selectreport.decision.flags import CHECK_TIMING
 from selectreport.decision.selection import Selection
 from selectreport.decision.technique import Judgement, Review, Sign, Technique, by_p_value
 from selectreport.execution.context import Context
+from selectreport.multivariate.design import Span
 from selectreport.multivariate.regression import ABOUT, Fitted, Request, regress
-from selectreport.stats.margin import usable
+from selectreport.stats.margin import QUANTITIES, usable
 from selectreport.univariate.evidence import Evidence, presence_only_names, strongest_first
 from selectreport.wording import count, series
 
@@ -20,6 +21,20 @@ ALL_FEATURES, STRONGEST = 100, 50
 DECIDING_FEATURES = 1_000
 ON_ITS_OWN = ("not_significant", "too_weak", "ranked_out", "low_information")
 """Reasons that judge a feature without the others."""
+
+
+def _curves(features: Sequence[Evidence], alpha: float) -> dict[str, Span]:
+    """The numbers for which a significant curve explains far more than a steady trend does."""
+    curves = {}
+    for feature in features:
+        found = feature.own or feature.association
+        if not found or feature.screen or feature.type not in QUANTITIES:
+            continue
+        parts = [p for p in found.parts if p.result.test in ("shape", "curvature", "band")]
+        parts = [p for p in parts if 10**p.log10_p <= alpha and p.share > 2 * found.parts[0].share]
+        if parts:
+            curves[feature.name] = next((part.span for part in parts if part.span), None)
+    return curves
 
 
 def _fit(context: Context, candidates: Sequence[Evidence]) -> Fitted:
@@ -55,6 +70,7 @@ def _fit(context: Context, candidates: Sequence[Evidence]) -> Fitted:
         decides=decides,
         presence_only=presence_only,
         overridden=context.overrides,
+        curves=_curves(candidates, spec.decision.alpha) if decides else None,
         dependence=context.shared.settings.dependence,
     )
     fitted = regress(columns, request)
@@ -141,6 +157,15 @@ class RegressionTests(Technique):
         for name in fitted.exact:
             sign = f"{target} follows exactly from {series(fitted.exact)}"
             yield Sign("leakage", name, f"{sign}. {CHECK_TIMING.format(target)}")
+        for name, slope in fitted.turned.items():
+            said = selection.judgement("regression", name)
+            if said and said.passed and name in selection.selected:
+                alone, given = ("falls", "rises") if slope > 0 else ("rises", "falls")
+                text = (
+                    f"Alone, {fitted.summary.outcome} {alone} with it. Given the other features, "
+                    f"it {given} instead ({p_of(selection, said)})."
+                )
+                yield Sign("reversed", name, text)
         for name in fitted.aliased:
             if outcomes[name].reason != "redundant":
                 yield Sign("redundant", name, fitted.summary.not_fitted[name])

@@ -9,19 +9,25 @@ import numpy as np
 
 from selectreport.data import Dataset
 from selectreport.errors import DataError
-from selectreport.results import Chart, ColumnType, Profile, TestResult
+from selectreport.results import Chart, ColumnType, Effect, Profile, TestResult
 from selectreport.spec import Spec
-from selectreport.stats.column import Column
+from selectreport.stats.column import Column, Floats
+from selectreport.stats.dependence import Dependence, standard
 from selectreport.stats.margin import fewest_rows
 from selectreport.stats.pair import Coded, Pair, pair_up
+from selectreport.stats.score import Contrasts, correlate
 from selectreport.stats.subsets import Subsets
-from selectreport.univariate import association, leaks
-from selectreport.univariate.association import Association, Score, combine, run_plan
-from selectreport.univariate.chart import Bins, chart
+from selectreport.univariate import leaks
+from selectreport.univariate.association import Association, Part, Score, combine, run_plan
+from selectreport.univariate.changes import follows_calendar, new_parts
+from selectreport.univariate.chart import Bins, chart, risk_ratio
 from selectreport.univariate.findings import Finding, TestSettings
 from selectreport.univariate.hints import Hint, dependence_hints
 from selectreport.univariate.planner import Plan, Screen, misfit, plan_feature
 from selectreport.univariate.profile import profile
+from selectreport.univariate.scores import score_halves, score_result
+
+DRAWN = ("band", "levels", "cycle")
 
 
 class Measure(NamedTuple):
@@ -43,6 +49,9 @@ class Subject(NamedTuple):
     """Its values against the target or, if only that is tested, whether it is missing."""
     bins: Bins
     findings: list[Finding]
+    settings: TestSettings
+    log10_p: float | None
+    """Of its association tests together."""
 
     def with_missing(self, groups: Pair) -> Pair:
         """Levels or bins of its values, with one more for being missing, and without strays."""
@@ -64,6 +73,9 @@ class FeatureContext:
     measures: Mapping[str, Callable[[Subject], Measure | None]] = field(default_factory=dict)
     halves: Subsets | None = None
     periods: Subsets | None = None
+    has_partners: bool = False
+    """Whether there are other features to interact with."""
+    target_changes: Floats = field(default_factory=lambda: np.empty((0, 0)))
 
 
 class ColumnFault(NamedTuple):
@@ -95,6 +107,7 @@ class Evidence:
     chart: Chart | None = None
     measures: dict[str, Measure] = field(default_factory=dict)
     hints: Sequence[Hint] = ()
+    risk_ratio: Effect | None = None
 
     def score(self, technique: str) -> Score:
         found = self.measures.get(technique)
@@ -103,6 +116,10 @@ class Evidence:
     @property
     def strength(self) -> float:
         return self.score("association").value
+
+    def associate(self, found: Association) -> None:
+        self.association = found
+        self.measures["association"] = Measure(score=found.score, halves=found.halves)
 
     def screened(self, screen: Screen) -> "Evidence":
         """The same column, dropped without a test."""
@@ -131,17 +148,51 @@ class Planned(NamedTuple):
     missingness: Pair | None
     asked: Plan
     own: Plan
+    settings: TestSettings
+    changes: Floats | None
+    """What is new in each row of the feature, where rows depend on each other."""
 
 
 def plan_column(context: FeatureContext, column: Column, pinned: str | None = None) -> Planned:
     pair, missingness = pair_up(column, context.target)
     found = profile(column, pair.x)
-    asked, own = plan_feature(column, pair, missingness, found, context.spec.tests, pinned)
+    later = ("interaction",) * context.has_partners
+    settings, changes = context.settings, None
+    if (dependence := settings.dependence) and pair.n:
+        dataset, time = context.dataset, context.dataset.time
+        if (
+            dependence.period is not None
+            and time is not None
+            and follows_calendar(
+                column.values,
+                dependence.period,
+                time,
+                dates=dataset.time_is_date,
+                ordered=pair.x.ordered,
+            )
+        ):
+            settings = replace(
+                settings, dependence=Dependence.of(dataset.group, None) or Dependence()
+            )
+        elif len(context.target_changes) and not column.identifier:
+            changes = new_parts(dependence, Contrasts.of(column, ranks=False).series)
+            later += ("changes",) * bool(len(changes))
+    two_readings = context.dataset.target.two_readings
+    asked, own = plan_feature(
+        column,
+        pair,
+        missingness,
+        found,
+        context.spec.tests,
+        pinned,
+        later,
+        two_readings=two_readings,
+    )
     evidence = Evidence(
         column.name, column.type, column.reason, column.notes, found, _digest(column), asked.screen
     )
-    evidence.planned = [(choice.role.id, choice.why) for choice in asked.choices]
-    return Planned(evidence, column, pair, missingness, asked, own)
+    evidence.planned = asked.steps
+    return Planned(evidence, column, pair, missingness, asked, own, settings, changes)
 
 
 def _plan_named(context: FeatureContext, name: str) -> Planned | ColumnFault:
@@ -175,28 +226,65 @@ def examine(context: FeatureContext, name: str) -> Evidence | ColumnFault:
     return run_tests(context, planned)
 
 
-def run_tests(context: FeatureContext, planned: Planned) -> Evidence:
-    evidence, column, pair, missingness, asked, own = planned
-    target, settings = context.target.margin, context.settings
-    findings = run_plan(asked, column.name, target.name, settings)
-    if own is not asked and own.choices:
-        evidence.own = combine(
-            run_plan(own, column.name, target.name, settings, findings), target.n
-        )
-    if not findings:
-        return evidence
-    evidence.association = found = combine(findings, target.n)
-    evidence.measures["association"] = Measure(
-        score=Score(found.strength.value, found.log10_p, association.magnitude(found.tests[0])),
-        halves=association.in_subsets(findings, context.halves, target.n)
+def _changes(context: FeatureContext, planned: Planned, weight: float) -> Part:
+    dependence, xs = context.settings.dependence, planned.changes
+    assert dependence and xs is not None
+    tried = [(correlate(x, y), x, y) for x in xs for y in context.target_changes]
+    found, x, y = max(tried, key=lambda entry: round(abs(entry[0].z), 9))
+    left = dependence.between(None, [standard(x)], [standard(y)])
+    names, why = (planned.column.name, context.target.margin.name), "Rows depend on each other."
+    result = score_result(
+        "changes", names, found, len(tried), left, context.settings, weight=weight, why=why
+    )
+    return Part(
+        result,
+        halves=score_halves(found, result, len(tried), context.halves, None)
         if context.halves
         else None,
     )
+
+
+def _associate(
+    context: FeatureContext, planned: Planned, plan: Plan, findings: Sequence[Finding]
+) -> Association:
+    """A search's finding gets a chart of its own, since the feature's chart cannot show it."""
+    target, drawn = context.target.margin, []
+    for finding in findings:
+        if finding.result.test in DRAWN:
+            pair = finding.overlap.pair
+            bins = Bins.of(pair if pair.y.name == target.name else pair.swapped, None, target)
+            picture = chart(bins, finding.inflation.factor, context.mean_effect)
+            finding = finding._replace(result=finding.result.model_copy(update={"chart": picture}))
+        drawn.append(finding)
+    found = combine(drawn, plan, target, context.halves)
+    if "changes" in plan.later:
+        found = found.including(_changes(context, planned, plan.weights["changes"]))
+    return found
+
+
+def run_tests(context: FeatureContext, planned: Planned) -> Evidence:
+    evidence, column, pair, missingness, asked, own, settings, _ = planned
+    target = context.target.margin
+    findings = run_plan(asked, column.name, target, settings)
+    if own is not asked and own.choices:
+        evidence.own = _associate(
+            context, planned, own, run_plan(own, column.name, target, settings, findings)
+        )
+    if not findings:
+        return evidence
+    evidence.associate(found := _associate(context, planned, asked, findings))
     values = None if asked.screen else pair
     evidence.leak = leaks.leak_sign(values, missingness, target, found.strength.value)
-    bins = Bins.of(values, missingness, target)
-    evidence.chart = chart(bins, max(f.inflation.factor for f in findings), context.mean_effect)
-    subject = Subject(context, column, values or missingness or pair, bins, findings)
+    bins, design_effect = (
+        Bins.of(values, missingness, target),
+        max(f.inflation.factor for f in findings),
+    )
+    evidence.chart = chart(bins, design_effect, context.mean_effect)
+    charts = [evidence.chart, *(test.chart for test in found.tests if test.chart)]
+    evidence.risk_ratio = risk_ratio(charts, target, column.name, design_effect)
+    subject = Subject(
+        context, column, values or missingness or pair, bins, findings, settings, found.log10_p
+    )
     for technique, measure in context.measures.items():
         if measured := measure(subject):
             evidence.measures[technique] = measured

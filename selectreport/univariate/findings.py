@@ -50,6 +50,8 @@ class Finding(NamedTuple):
     overlap: Overlap
     explained: Explained
     inflation: Inflation
+    span: tuple[float, float] | None = None
+    """The values that a band runs from and to."""
 
 
 def verdict_fields(p: PValue, reading: Statistic | None, alpha: float) -> dict[str, Any]:
@@ -121,7 +123,7 @@ def run(
         effect=found.effect,
         weight=weight,
         design_effect=inflation.factor if settings.dependence else None,
-        contingency=contingency(table if table.x.name == feature else table.swapped)
+        contingency=contingency(table if table.y.name == target else table.swapped)
         if table
         else None,
         anova=found.anova,

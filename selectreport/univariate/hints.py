@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from selectreport.data.roles import TIMED_SHARE
 from selectreport.stats.autocorrelation import Autocorrelation
 from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.dependence import standard
@@ -14,7 +15,8 @@ from selectreport.stats.pair import Coded, Pair
 
 FEWEST_UNITS = 6
 """Fewer groups are the levels of an ordinary category."""
-FEWEST_TIMES = 12
+FEWEST_TIMES, SHORT = 12, 100
+YEARS = (1600, 2200)
 LEAST_CORRELATION, STANDARD_ERRORS = 0.05, 3.5
 
 
@@ -40,7 +42,10 @@ class Likeness(NamedTuple):
 
     @property
     def clear(self) -> bool:
-        beyond_chance = self.value * math.sqrt(self.pairs) >= STANDARD_ERRORS
+        # A short series cannot be many standard errors from 0, so there the features must confirm.
+        beyond_chance = self.value * math.sqrt(self.pairs) >= (
+            STANDARD_ERRORS if self.pairs >= SHORT else 2
+        )
         return self.value >= LEAST_CORRELATION and beyond_chance
 
 
@@ -48,9 +53,16 @@ SAME, NEXT = slice(0, 1), slice(1, 2)
 """Lags between two rows' values."""
 
 
+def are_years(column: Column) -> bool:
+    return bool(YEARS[0] <= np.nanmin(column.values) <= np.nanmax(column.values) <= YEARS[1])
+
+
 def nearby(column: Column) -> slice:
-    """Rows with one date are near in time. Rows with one number may just be one subject's."""
-    return slice(int(column.type != "datetime"), 3)
+    """Rows with one date or year are near in time. Rows with one number may be one subject's."""
+    return slice(
+        int(column.type != "datetime" and not are_years(column)),
+        3 if len(column.values) >= SHORT else 2,
+    )
 
 
 def intraclass(units: Ints, series: Floats, *, ordered: bool) -> Likeness:
@@ -63,26 +75,26 @@ def intraclass(units: Ints, series: Floats, *, ordered: bool) -> Likeness:
 
 
 def _counts_time(margin: Margin, units: float) -> bool:
-    """Dates, or evenly spaced whole numbers with about equal rows, as years and counters have."""
+    """Dates, or evenly spaced numbers with about equal rows, as years and counters have."""
     if margin.type != "numeric":
         return margin.type == "datetime"
-    return (
-        units >= 0.6 * len(margin)
-        and not (margin.keys[:64] % 1).any()
-        and evenly_spaced(margin.keys)
-    )
+    return units >= 0.6 * len(margin) and evenly_spaced(margin.keys)
 
 
 def evenly_spaced(values: Floats) -> bool:
-    steps = np.diff(values)
-    return bool(np.mean(steps == steps.min()) >= 0.7)
+    steps = np.diff(values[:2000])
+    return bool(np.mean(np.abs(steps / np.median(steps) - 1) < 0.15) >= 0.7)
 
 
 def dependence_hints(column: Column, pair: Pair, target: Coded) -> list[Hint]:
     margin, n = pair.x, pair.n
     effective = n * n / max(float(np.einsum("i,i", margin.counts, margin.counts, dtype=float)), 1)
-    repeats = FEWEST_UNITS <= effective <= 0.8 * n
-    timed = len(margin) >= FEWEST_TIMES and n == target.margin.n and _counts_time(margin, effective)
+    repeats = len(margin) >= FEWEST_UNITS and FEWEST_UNITS / 2 <= effective <= 0.8 * n
+    timed = (
+        len(margin) >= FEWEST_TIMES
+        and n >= TIMED_SHARE * target.margin.n
+        and _counts_time(margin, effective)
+    )
     if not (repeats or timed):
         return []
     coding = pair.coding()

@@ -1,5 +1,8 @@
 """Signs that a feature holds the target itself, or was recorded after it."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
 from selectreport.stats.bins import MOST_LEVELS
@@ -15,9 +18,20 @@ NEAR_PERFECT_AUC = 0.999
 FEWEST_IN_CLASS = 20
 NEAR_COPY = 0.93
 """Balanced accuracy above chance (with two classes, Youden's J) that makes a near-copy."""
-PURE_PARTS = {"level": ((0.5, 0.99),), "part": ((0.2, 0.99), (0.6, 0.9))}
-"""Pairs of the share of a class that some rows hold, and how purely they are of that class. An
-honest category often has a pure level, so the bar is higher for levels."""
+
+
+class Bar(NamedTuple):
+    """When some rows are too purely of one class."""
+
+    limits: tuple[tuple[float, float], ...]
+    """Pairs of the share of the class that they hold, and of the class's share of them."""
+    largest_class: float
+    """A larger class does not count, because a safe group with no event at all is ordinary."""
+
+
+LEVELS = Bar(((0.5, 0.99),), 0.6)
+"""An honest category often has a pure level, so the bar is highest for levels."""
+SOMETHING, NOTHING = (Bar(((0.1, 0.99), (0.6, 0.9)), largest) for largest in (0.8, 0.6))
 LIKELIHOOD_RATIO, BY_CHANCE = 40, 1e-6
 """How much more common such rows must be in their class, and how unlikely their purity by luck."""
 
@@ -91,41 +105,47 @@ def _nearly_separates(pair: Pair) -> bool:
     return bool(0.5 + gap / pair.n >= NEAR_PERFECT_AUC)
 
 
-def _classes(target: Margin) -> tuple[np.ndarray, list[str]] | None:
-    """Each value's class, and the classes in words. A mostly constant amount has two."""
+def _classes(target: Margin) -> Iterator[tuple[np.ndarray, list[str]]]:
+    """Each value's class, and the classes in words: as they are, and as usual or not."""
     if not target.quantity:
-        return np.arange(len(target)), [f"is {target.label(i)}" for i in range(len(target))]
+        yield np.arange(len(target)), [f"is {target.label(i)}" for i in range(len(target))]
     usual = int(target.counts.argmax())
-    if 2 * target.counts[usual] < target.n:
-        return None
-    value = number(target.values[usual], 6)
-    return (np.arange(len(target)) != usual) * 1, [f"is {value}", f"is not {value}"]
+    if len(target) > 2 and 2 * target.counts[usual] >= target.n:
+        value = number(target.values[usual], 6) if target.quantity else target.label(usual)
+        yield (np.arange(len(target)) != usual) * 1, [f"is {value}", f"is not {value}"]
 
 
-def _pure_class(
-    table: np.ndarray, totals: np.ndarray, kind: str
-) -> tuple[int, float, float] | None:
+def _has_spike(x: Margin) -> bool:
+    """A common value that stands for "none": zero, or one at an end of the scale."""
+    usual = int(x.counts.argmax())
+    marked = usual in (0, len(x) - 1) or (x.quantity and x.keys[usual] == 0)
+    return bool(x.type != "categorical" and marked and 10 * x.counts[usual] >= x.n)
+
+
+def _pure_class(table: np.ndarray, totals: np.ndarray, bar: Bar) -> tuple[int, float, float] | None:
     """Quasi-complete separation (Albert and Anderson 1984) in some rows of a table of counts.
 
-    Gives the class, its share of those rows, and their share of it. The largest class does not
-    count: a safe group with no event at all is ordinary.
+    Gives the class, its share of those rows, and their share of it.
     """
     sizes, base = np.maximum(table.sum(axis=1, keepdims=True), 1), totals / totals.sum()
-    for least_share, least_purity in PURE_PARTS[kind]:
+    for least_share, least_purity in bar.limits:
         pure = (table >= least_purity * sizes) & (table * np.log(base) <= np.log(BY_CHANCE))
         pure &= table / totals >= LIKELIHOOD_RATIO * (sizes - table) / (totals.sum() - totals)
-        held = (table * pure).sum(axis=0) * (base < 0.6)
+        held = (table * pure).sum(axis=0) * (base < bar.largest_class)
         best = int((held / totals).argmax())
         if held[best] >= least_share * totals[best]:
             return best, held[best] / sizes[pure[:, best]].sum(), held[best] / totals[best]
     return None
 
 
-def _after_the_event(values: Pair | None, missingness: Pair | None, target: Margin) -> str | None:
+def _after_the_event(
+    values: Pair | None,
+    missingness: Pair | None,
+    target: Margin,
+    place: np.ndarray,
+    names: list[str],
+) -> str | None:
     """A discrete part of the feature that nearly only one class has."""
-    if not (classes := _classes(target)):
-        return None
-    place, names = classes
     totals = np.bincount(place, target.counts)
 
     def by_class(pair: Pair, part: np.ndarray) -> np.ndarray:
@@ -139,25 +159,20 @@ def _after_the_event(values: Pair | None, missingness: Pair | None, target: Marg
     if missingness:
         present, absent = by_class(missingness, np.arange(2))
         parts += [
-            ("it has a value", present[None], "part"),
-            ("it is missing", absent[None], "part"),
+            ("it has a value", present[None], SOMETHING),
+            ("it is missing", absent[None], NOTHING),
         ]
     if values and not values.x.quantity:
-        parts.append(("it has certain levels", by_class(values, np.arange(len(values.x))), "level"))
-    # A spike at one end of the scale, such as zero, stands for "none".
-    if (
-        values
-        and values.x.type != "categorical"
-        and values.x.counts.max() == values.x.counts[[0, -1]].max() >= values.n / 10
-    ):
+        parts.append(("it has certain levels", by_class(values, np.arange(len(values.x))), LEVELS))
+    if values and _has_spike(values.x):
         unusual = np.arange(len(values.x)) != values.x.counts.argmax()
         usual, other = by_class(values, unusual * 1)[:, None]
         parts += [
-            ("it is not at its usual value", other, "part"),
-            ("it is at its usual value", usual, "part"),
+            ("it is not at its usual value", other, SOMETHING),
+            ("it is at its usual value", usual, NOTHING),
         ]
-    for where, table, kind in parts:
-        if found := _pure_class(table, totals, kind):
+    for where, table, bar in parts:
+        if found := _pure_class(table, totals, bar):
             return (
                 f"Where {where}, {target.name} {names[found[0]]} in {percent(found[1])} of the "
                 f"rows, and those are {percent(found[2])} of all such rows"
@@ -165,13 +180,24 @@ def _after_the_event(values: Pair | None, missingness: Pair | None, target: Marg
     return None
 
 
-def _nearly_copies(pair: Pair) -> bool:
+def _on_one_line(pair: Pair) -> bool:
+    """Whether nearly all rows lie on one straight line, which medians find (Theil and Sen)."""
+    _, a, b = pair.coding()
+    order = np.lexsort((a, b))
+    order = order[b[order] != pair.y.counts.argmax()][:: max(pair.n // 2000, 1)]
+    x, y, half = pair.x.keys[a[order]], pair.y.keys[b[order]], len(order) // 2
+    if half < 10 or not (run := y[-half:] - y[:half]).all():
+        return False
+    slope = np.median((x[-half:] - x[:half]) / run)
+    off = np.abs(x - slope * y - np.median(x - slope * y))
+    return bool(np.mean(off < abs(slope) * np.median(run) / 100) >= NEAR_COPY)
+
+
+def _nearly_copies(pair: Pair, strength: float) -> bool:
     """Whether the feature is the target with a few errors."""
     x, y = pair.x, pair.y
     if x.quantity and y.quantity and len(y) > MOST_LEVELS:
-        a, b, weight = pair.cells
-        equal = (x.keys.take(a) == y.keys.take(b)) & (b != y.counts.argmax())
-        return bool(np.average(equal, weights=weight) >= NEAR_COPY * (1 - y.counts.max() / y.n))
+        return strength > 0.8 and _on_one_line(pair)
     if len(x) > min(2 * len(y) if x.quantity else max(2 * len(y), MOST_LEVELS), pair.n / 10):
         return False
     if len(y) > pair.n / 10:
@@ -193,6 +219,9 @@ def leak_sign(
         return f"Its association with {name} is almost perfect (strength {strength:.3f})"
     if strength < LEAST_STRENGTH:
         return None
-    if any(pair and _nearly_copies(pair) for pair in (values, missingness)):
+    if any(pair and _nearly_copies(pair, strength) for pair in (values, missingness)):
         return f"It gives {name} with only a few errors"
-    return _after_the_event(values, missingness, target)
+    signs = (
+        _after_the_event(values, missingness, target, *classes) for classes in _classes(target)
+    )
+    return next(filter(None, signs), None)

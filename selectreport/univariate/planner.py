@@ -9,16 +9,26 @@ import numpy as np
 from selectreport.results import Profile
 from selectreport.spec.model import Tests
 from selectreport.stats.column import Column
+from selectreport.stats.companions import COMPANIONS
 from selectreport.stats.families import FAMILIES
 from selectreport.stats.margin import fewest_rows
-from selectreport.stats.methods import COMPANIONS, MAIN_TESTS
+from selectreport.stats.methods import MAIN_TESTS, Method
 from selectreport.stats.pair import Pair
 from selectreport.univariate.findings import Choice
 from selectreport.univariate.profile import shortfall
+from selectreport.univariate.searches import Search, searches
 from selectreport.wording import count, number, sentence, series
 
 MAIN_WEIGHT = 0.7
-"""The main test's share of the significance level. Its companions share the rest."""
+"""The main test's part of the weight for weak effects. Its companions share the rest."""
+SET_ASIDE = {
+    **{"interaction": 0.06, "band": 0.025, "cycle": 0.02, "classes": 0.05, "changes": 0.35},
+    **dict.fromkeys(("mean", "spread", "levels"), 0.01),
+}
+"""Weights that come off first. A large effect has so small a p-value that it needs little."""
+TAKES_FROM = {"curvature": ("shape", 0.8), "order": ("main", 0.65)}
+"""Searches for weak effects, each with the test that it shares a weight with, and its share."""
+USUAL_MAIN_WEIGHT = 0.64
 FEWEST_BINS = 3
 FEWEST_AMOUNTS = 10
 
@@ -35,21 +45,41 @@ class Plan:
     main: Choice | None = None
     companions: tuple[Choice, ...] = ()
     screen: Screen | None = None
+    searches: tuple[Search, ...] = ()
+    later: tuple[str, ...] = ()
+    """Companions that need more than the two columns, such as `interaction`."""
 
     @property
     def choices(self) -> tuple[Choice, ...]:
         return (self.main, *self.companions) if self.main else self.companions
 
     @property
-    def weights(self) -> list[float]:
-        """Each choice's share in the weighted Bonferroni combination."""
-        others = len(self.companions)
-        first = [MAIN_WEIGHT if others else 1.0] if self.main else []
-        return first + [round((1 - sum(first)) / max(others, 1), 12)] * others
+    def steps(self) -> list[tuple[str, str]]:
+        """Each planned test, and why."""
+        steps = [(choice.role.id, choice.why) for choice in self.choices]
+        also = [*(search.role for search in self.searches), *self.later]
+        return steps + [(", ".join(also), "These are shown where they find the evidence.")] * bool(
+            also
+        )
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """Each test's share in the weighted Bonferroni combination. They add up to 1."""
+        others, roles = len(self.companions), [*(s.role for s in self.searches), *self.later]
+        weights = {"main": MAIN_WEIGHT if others else 1.0} if self.main else {}
+        weights |= {c.role.id: (1 - weights.get("main", 0)) / others for c in self.companions}
+        for role in TAKES_FROM.keys() & roles:
+            giver, share = TAKES_FROM[role]
+            weights[role], weights[giver] = share * weights[giver], (1 - share) * weights[giver]
+        aside = {role: SET_ASIDE[role] for role in roles if role in SET_ASIDE}
+        if not weights:
+            aside = {role: weight / sum(aside.values()) for role, weight in aside.items()}
+        left = 1 - sum(aside.values())
+        return {role: round(left * weight, 12) for role, weight in weights.items()} | aside
 
 
-def _consider(test: str, pair: Pair, why: str = "") -> Choice:
-    method = MAIN_TESTS[test]
+def _consider(test: str | Method, pair: Pair, why: str = "") -> Choice:
+    method = MAIN_TESTS[test] if isinstance(test, str) else test
     overlap = method.overlap(pair)
     return Choice(method, method, overlap, method.conditions(overlap), why)
 
@@ -92,14 +122,14 @@ def _asked_choice(pair: Pair, own: Choice, listed: Sequence[str], pinned: str | 
     return replace(next((option for option in options if option.sound), options[0]), textbook=True)
 
 
-def _companion(role: str, pair: Pair, purpose: str) -> Choice:
-    choice = own_choice(pair)
+def companion(role: str, pair: Pair, purpose: str, method: Method | None = None) -> Choice:
+    choice = _consider(method, pair) if method else own_choice(pair)
     detail = choice.why.partition(": ")[2]
     why = f"{purpose}; {detail}" if detail else f"{purpose}."
     return replace(choice, role=COMPANIONS[role], why=why)
 
 
-def _obstacle(pair: Pair, fewest: int) -> str | None:
+def obstacle(pair: Pair, fewest: int) -> str | None:
     """Why a pair gives no test, as a clause. A handful of rows may never carry a decision."""
     if pair.n < max(3, fewest):
         return f"it has a value on only {count(pair.n, 'row')}"
@@ -122,7 +152,7 @@ def _amounts(pair: Pair, fewest: int) -> Pair | None:
     if not pair.y.quantity or len(counts) <= FEWEST_AMOUNTS or 2 * counts.max() < pair.n:
         return None
     amounts = pair.restricted(np.ones(len(pair.x), bool), counts < counts.max())
-    return amounts if amounts.n >= 2 * FEWEST_AMOUNTS and not _obstacle(amounts, fewest) else None
+    return amounts if amounts.n >= 2 * FEWEST_AMOUNTS and not obstacle(amounts, fewest) else None
 
 
 def _without_values(column: Column, whole: Pair, pair: Pair, fewest: int) -> Screen | None:
@@ -132,7 +162,7 @@ def _without_values(column: Column, whole: Pair, pair: Pair, fewest: int) -> Scr
         return Screen("identifier", why)
     if len(whole.x) == 1:
         return Screen("constant", "It has one value, so it cannot tell rows apart.")
-    cause = _obstacle(pair, fewest)
+    cause = obstacle(pair, fewest)
     return Screen("untestable", f"Its values cannot be tested: {cause}.") if cause else None
 
 
@@ -143,6 +173,9 @@ def plan_feature(
     profile: Profile,
     tests: Tests,
     pinned: str | None,
+    later: tuple[str, ...] = (),
+    *,
+    two_readings: bool = False,
 ) -> tuple[Plan, Plan]:
     """The plan that the spec asks for, and the planner's own. They are one object where they agree.
 
@@ -162,27 +195,33 @@ def plan_feature(
     companions = []
     if not screen and pair.x.ordered and len(pair.binned.x) >= FEWEST_BINS:
         purpose = f"{len(pair.binned.x)} bins can show a pattern that is not a steady rise or fall"
-        companions.append(_companion("shape", pair.binned, purpose))
+        companions.append(companion("shape", pair.binned, purpose))
     if not screen and (amounts := _amounts(pair, fewest)):
         usual = number(pair.y.values[pair.y.counts.argmax()], 6)
         purpose = (
             f"Ranks hardly tell apart the {amounts.n:,} rows where {pair.y.name} is not {usual}"
         )
-        companions.append(_companion("amount", amounts, purpose))
-    if missingness and not _obstacle(missingness, fewest):
+        companions.append(companion("amount", amounts, purpose))
+    if missingness and not obstacle(missingness, fewest):
         purpose = f"No finite value on {missingness.x.counts[1]:,} of {missingness.n:,} rows"
-        companions.append(_companion("missingness", missingness, purpose))
+        companions.append(companion("missingness", missingness, purpose))
     main = None if screen else own_choice(pair)
     if main and pair.n < whole.n:
         aside = f"It sets aside {count(whole.n - pair.n, 'row')} in very rare levels."
         main = replace(main, why=f"{main.why} {aside}")
-    own = Plan(main, tuple(companions), screen)
+    ranked = bool(main and main.overlap.b.ranked)
+    found = tuple(searches(pair, ranked=ranked, two_readings=two_readings)) if main else ()
+    later = later if main or companions else ()
+    own = Plan(main, tuple(companions), screen, found, later)
     if tests.associates and not tests.association:
         companions = [choice for choice in companions if choice.role.id in tests.listed]
+        found, later = (
+            (),
+            tuple(role for role in later if role in tests.listed and (main or companions)),
+        )
     main = own.main and _asked_choice(whole, own.main, tests.named, pinned)
-    if main is own.main and len(companions) == len(own.companions):
-        return own, own
-    return Plan(main, tuple(companions), screen), own
+    asked = Plan(main, tuple(companions), screen, found, later)
+    return own if asked == own else asked, own
 
 
 def misfit(pinned: str, feature: str, target: str) -> str | None:

@@ -57,10 +57,10 @@ def table_test(subject: Subject, binned: Pair, technique: str) -> TableTest | No
             else approximate_p(overlap)
         )
         note = "Counts are thin, so the p-value is from shufflings of the table's chi-square."
-    inflation = same.inflation if same else context.settings.inflation(overlap)
+    inflation = same.inflation if same else subject.settings.inflation(overlap)
     p = inflation.apply(p, overlap)
-    if inflation.factor > 1 and (main := done[0].result.log10_p) is not None:
+    if inflation.factor > 1 and (main := subject.log10_p) is not None:
         # Dividing a whole table's statistic by its worst design effect leaves almost no power.
         p = PValue(min(min(p.log10, main) + math.log10(2), 0.0), "approximate")
-        note = "With dependent rows, p is twice the smaller of the table's and the main test's."
+        note = "With dependent rows, p is twice the smaller of the table's and that of association."
     return TableTest(overlap, reading, p, inflation.factor, note)

@@ -187,3 +187,40 @@ def test_a_good_predictor_a_strong_category_and_a_tenure_are_ordinary():
     }
     results = analyze(columns | {"y": y})
     assert {*results.selected} == {*columns} and not results.dependence
+
+
+def test_an_older_override_does_not_settle_a_copy_of_the_target():
+    y = rng(0).integers(2, size=300)
+    results = analyze({"x": y, "y": y}, features={"x": {"decision": "keep", "reason": "Policy"}})
+    assert feature(results).flags == ["leakage"] and failures(results)
+
+
+def test_rows_without_any_feature_are_set_aside():
+    frame = noise(rng(0), 507).assign(y=rng(1).normal(100, 5, 507))
+    frame.iloc[500:] = [np.nan] * 10 + [0]
+    results = analyze(frame)
+    assert (results.selected, results.data.rows_used, results.data.rows_filtered) == ([], 500, 7)
+    assert "7 rows" in results.notices[0] and "row 501" in results.notices[0]
+
+
+TIMES = {
+    "a blank date": pd.Series(pd.date_range("2020", periods=240)).where(np.arange(240) != 9),
+    "decimal years": (1990 + np.arange(240) / 12).round(2),
+    "seconds": pd.date_range("1990", periods=240, freq="MS").as_unit("s").astype("int64"),
+    "years of months": 1990 + np.arange(240) // 12,
+    "thirty years": 1990 + np.arange(30),
+}
+
+
+@pytest.mark.parametrize("kind", TIMES)
+def test_time_is_found_however_it_is_written(kind):
+    frame = noise(rng(3), len(TIMES[kind]), 11).cumsum().rename(columns={"noise10": "y"})
+    results = hard_cases.run(frame.assign(t=np.asarray(TIMES[kind])))
+    assert results.dependence.time == "t" and noise_kept(results) <= 1
+
+
+def test_a_join_without_its_key_is_found():
+    parents = noise(rng(0), 200).assign(y=rng(1).normal(size=200))
+    lines = pd.DataFrame(rng(2).integers(4, size=(1600, 6))).add_prefix("line")
+    frame = parents.loc[parents.index.repeat(8)].reset_index(drop=True).join(lines)
+    assert noise_kept(hard_cases.run(frame)) <= 1

@@ -1,0 +1,156 @@
+"""Every large effect is kept, and is described truly."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+from scipy.stats import fisher_exact
+from scipy.stats.contingency import crosstab, relative_risk
+from sklearn.metrics import mutual_info_score
+
+from benchmarks import hard_cases
+from benchmarks.hard_cases import LARGE_EFFECTS, noise, noise_kept
+from selectreport.report import render
+from tests.running import EXAMPLES, analyze, evidence, feature, from_table
+
+rng = np.random.default_rng
+
+
+@pytest.mark.parametrize("make", LARGE_EFFECTS)
+def test_a_large_effect_is_kept_and_shown(make):
+    results = hard_cases.run(make(rng(0)))
+    found = feature(results)
+    assert found.decision == "keep" and found.strength > 0.15 and noise_kept(results) <= 1
+    test = evidence(results, test=found.found_by)
+    assert found.log10_p == approx(test.log10_p - np.log10(test.weight))
+    assert test.h0 in render(results, "html").decode().replace("&#39;", "'")
+
+
+def test_an_interaction_names_its_partner_and_agrees_with_a_robust_regression():
+    x, z, error = rng(0).uniform(-1, 1, (3, 3000))
+    y = 0.2 * x * z + z + error
+    results = analyze(noise(rng(1), 3000, 3).assign(x=x, z=z, y=y))
+    found = evidence(results, test="interaction")
+    assert found.partner == "z" and "together with z" in feature(results).explanation
+    fit = sm.OLS(y, sm.add_constant(np.c_[x, z, x * z])).fit(cov_type="HC0")
+    assert found.statistic == approx(fit.tvalues[3], rel=0.15)
+    first, *_, last = found.chart.bins
+    assert first.estimates[0].value > last.estimates[0].value
+    assert first.estimates[-1].value < last.estimates[-1].value
+
+
+@settings(derandomize=True, deadline=None, max_examples=12)
+@given(st.integers(0, 1000), st.sampled_from([0.02, 0.5, None]))
+def test_rare_flags_and_rare_classes_do_not_interact_by_chance(seed, rate):
+    random = rng(seed)
+    frame = (noise(random, 1500, 12) > 1.9).join(noise(random, 1500, 3).add_suffix("n"))
+    y = random.lognormal(0, 2, 1500) if rate is None else random.random(1500) < rate
+    results = hard_cases.run(frame.assign(y=y))
+    assert min(evidence(results, name, "interaction").p_value for name in frame) > 2e-3
+
+
+def test_interactions_can_be_listed_and_repeated_in_half_samples():
+    frame = hard_cases.product(rng(0))
+    assert feature(analyze(frame, tests=["pearson"])).flags == ["disputed"]
+    results = analyze(frame, tests=["pearson", "interaction", "stability"])
+    assert feature(results).stability.frequency == 1 and "x" in results.selected
+
+
+def test_age_is_found_for_the_children_on_the_titanic():
+    passengers = pd.read_csv(EXAMPLES / "titanic.csv").dropna(subset="Age")
+    results = analyze(passengers[["Age", "Survived"]], "Survived")
+    found = evidence(results, "Age", "band")
+    young = passengers["Age"] <= float(found.contingency.rows[1].split()[-1])
+    assert results.selected == ["Age"] and passengers["Age"][young].max() < 10
+    assert found.contingency.observed == crosstab(young, passengers["Survived"]).count.tolist()
+
+
+def test_ratings_are_also_read_in_their_order():
+    x, error = rng(2).normal(size=(2, 500))
+    y = np.digitize(0.15 * x + error, np.linspace(-1.6, 1.6, 8))
+    assert feature(analyze({"x": x, "y": y})).found_by == "order"
+    declared = analyze({"x": x, "y": y}, {"name": "y", "type": "categorical"})
+    assert "order" not in [test.test for test in feature(declared).tests]
+
+
+def test_time_keeps_the_calendar_and_the_weather_and_finds_related_walks():
+    days = pd.read_csv(EXAMPLES / "bike_day.csv")
+    days = days.drop(columns=["casual", "registered"], errors="ignore")
+    kept = analyze(days, "cnt", dataset={"time": "dteday"}, tests=["association"]).selected
+    assert {"temp", "hum", "weathersit", "yr", "season"} <= {*kept}
+    results = hard_cases.run(hard_cases.related_walks(rng(0)), dataset={"time": "t"})
+    assert len(results.selected) - noise_kept(results) >= 4 and noise_kept(results) <= 1
+
+
+def test_mutual_information_has_a_bin_for_missing_values():
+    y = rng(0).random(2000) < 0.3
+    x = np.where(rng(1).random(2000) < 0.1 + 0.6 * y, None, rng(2).choice(list("abc"), 2000))
+    found = evidence(analyze({"x": x, "y": y}), test="mutual_information")
+    assert found.statistic == approx(mutual_info_score(x.astype(str), y))
+
+
+def test_a_near_identifier_stands_in_for_nothing():
+    plane = rng(0).integers(400, size=8000)
+    late = rng(1).random(8000) < 0.1 + 0.04 * (plane % 6) + 0.3 * rng(2).random(400)[plane]
+    columns = {
+        "plane": np.char.add("N", plane.astype(str)),
+        "x": np.array(list("abcdef"))[plane % 6],
+    }
+    spec = {"dataset": {"independent": True}, "decision": {"by": ["association", "redundancy"]}}
+    assert "x" in analyze(columns | {"y": late}, **spec).selected
+
+
+@pytest.mark.parametrize(
+    ("positive", "table"), [(1, [[168, 20], [4, 8]]), (0, [[20, 168], [8, 4]])]
+)
+def test_ratios_point_to_the_positive_class(positive, table):
+    results = analyze(from_table(table), {"name": "y", "positive": positive})
+    assert evidence(results).effect.value == approx(fisher_exact([[168, 20], [4, 8]]).statistic)
+    expected, found = relative_risk(8, 12, 20, 188), feature(results).risk_ratio
+    assert (found.value, found.low) == approx(
+        (expected.relative_risk, expected.confidence_interval().low)
+    )
+
+
+def test_a_tenfold_risk_of_a_rare_event_is_strong():
+    found = feature(analyze(from_table([[89_910, 90], [9_900, 100]])))
+    assert found.strength < 0.1 and found.strength_label == "strong"
+    assert "10 times as common" in found.explanation
+
+
+def test_strength_for_classes_is_goodman_and_kruskal_s_tau():
+    table = np.array([[3000, 2000, 0], [0, 0, 60]]) + 5
+    shares = table / table.sum()
+    overall = (shares.sum(axis=0) ** 2).sum()
+    tau = ((shares**2 / shares.sum(axis=1, keepdims=True)).sum() - overall) / (1 - overall)
+    results = analyze(from_table(table), {"name": "y", "type": "categorical"})
+    assert feature(results).strength == approx(tau**0.5, rel=0.01)
+
+
+def test_pearson_s_interval_is_as_wide_as_the_bootstrap_s():
+    y, error = rng(0).uniform(-1, 1, (2, 2000))
+    x = 0.3 * y + 1.7 * abs(y) * error
+    draws = rng(1).integers(2000, size=(400, 2000))
+    spread = np.std([np.corrcoef(x[rows], y[rows])[0, 1] for rows in draws])
+    found = evidence(analyze({"x": x, "y": y}, tests=["pearson"])).effect
+    assert found.high - found.low == approx(2 * 1.96 * spread, rel=0.1)
+
+
+def test_a_sign_that_turns_is_flagged():
+    kind = rng(0).integers(3, size=600)
+    x = rng(1).normal(size=600) - 3 * kind
+    columns = {
+        "kind": np.array(list("abc"))[kind],
+        "x": x,
+        "y": x + 6 * kind + rng(2).normal(size=600),
+    }
+    assert feature(analyze(columns)).flags == ["reversed"]
+
+
+def test_a_deciding_regression_follows_a_curve():
+    x, z, error = rng(0).normal(size=(3, 1000))
+    results = analyze({"x": x, "z": z, "y": x * x + z + error}, decision={"by": ["regression"]})
+    assert {*results.selected} == {"x", "z"} and results.regression.r_squared > 0.6
