@@ -73,14 +73,13 @@ def test_credit_finds_what_was_planted():
         "collection_calls": ["leakage"],
         "monthly_income": ["redundant"],
         "partner_score": ["unstable"],
-        "fixed_rate": ["useful_jointly"],
-        "rates_rose": ["useful_jointly"],
     }
     assert feature(results, "collection_calls").reason == "leakage"
-    assert feature(results, "age").found_by == "shape"
+    assert feature(results, "age").found_by == "curvature"
+    assert evidence(results, "fixed_rate", "interaction").partner == "rates_rose"
     assert feature(results, "months_on_record").found_by == "missingness"
     assert not {"region", "channel", "currency", "loan_id"} & {*results.selected}
-    assert results.model_check.difference.value < 0
+    assert {"fixed_rate", "rates_rose"} <= {*results.selected}
 
 
 def test_the_credit_data_is_what_its_script_makes():

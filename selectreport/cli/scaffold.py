@@ -166,7 +166,12 @@ def _target_lines(dataset: Dataset, target: Column) -> list[tuple[str, str]]:
     # Labels such as 1.50 read differently once declared, so only plain ones are pinned.
     cells = dataset.rows.cells(target.name)
     plain = target.type == "numeric" or _same(target, type_column(cells, target.type))
-    entry = Entry(target.name, target.type if plain else "infer", target.reason, doubt)
+    entry = Entry(
+        target.name,
+        target.type if plain and not target.two_readings else "infer",
+        target.reason,
+        doubt,
+    )
     lines = [(f"  name: {yaml_scalar(target.name)}", ""), _line("type", entry)]
     if target.positive is not None:
         positive, other = target.levels[target.positive], target.levels[1 - target.positive]

@@ -30,7 +30,7 @@ ABOUT = Description(
     "Regression",
     "Fits all features together by least squares, logistic or multinomial regression, and "
     "tests each feature's terms jointly. Numbers enter as straight lines, so a curved effect can "
-    "seem to add nothing. Where the regression decides, a clearly curved one enters as a spline.",
+    "seem to add nothing. Where the regression decides, a curve that it misses gets a spline.",
     "Given the other features, every coefficient of {x} in the model of {y} is zero.",
     "Given the other features, {x} still helps to explain {y}.",
 )

@@ -24,6 +24,7 @@ from selectreport.stats.pair import Coded, pair_up
 from selectreport.stats.permutation import seeded
 from selectreport.univariate.evidence import Evidence
 from selectreport.univariate.hints import (
+    FEWEST_TIMES,
     SHORT,
     Hint,
     Likeness,
@@ -47,8 +48,8 @@ ALIKE = {
 }
 """The least intraclass correlation of the target, and of the features on average, by the kind of
 column. A few neighbourhoods or brands also make rows somewhat alike, and are ordinary features. A
-measurement marks groups only where a join has repeated it, and for it the upper third of the
-features counts."""
+measurement marks groups only where a join has repeated it, so the target and a third of the
+features must be constant within it."""
 MANY_GROUPS = 40
 WANDERING, WANDERING_SHARE = 0.15, 0.25
 """The autocorrelation that remains after a smooth trend, and the share of features that show it."""
@@ -95,14 +96,25 @@ def _key_kind(key: Column, groups: float) -> str:
     return "many labels" if groups >= MANY_GROUPS else "few labels"
 
 
-def _as_group(hint: Hint, key: Column, features: Sequence[_Series]) -> tuple[float, str] | None:
+def _is_constant(units: Ints, series: Floats) -> bool:
+    """Whether nearly every group has one value of the series."""
+    some = np.empty(int(units.max()) + 1)
+    some[units] = series
+    varied = np.bincount(units, series != some[units]) > 0
+    return bool(np.ptp(series) and varied[units].mean() < 0.02)
+
+
+def _as_group(
+    hint: Hint, key: Column, features: Sequence[_Series], y: Floats
+) -> tuple[float, str] | None:
     """How alike its rows are, and the evidence in words."""
     units = _units(key)
     found = [intraclass(units, f.scores, ordered=key.type in QUANTITIES) for f in features]
     typical, others = float(np.mean([f.value for f in found])), 2 * found[0].pairs / len(units)
     of_target, of_features = ALIKE[kind := _key_kind(key, len(units) / (others + 1))]
     if kind == "measurement":
-        typical = float(np.quantile([f.value for f in found], 2 / 3, method="higher"))
+        constant = [_is_constant(units, f.scores) for f in features]
+        typical = float(_is_constant(units, y) and sum(constant) >= max(2, len(constant) / 3))
     effect = 1 + others * typical * hint.correlation
     if hint.correlation < of_target or typical < of_features or effect < MATERIAL:
         return None
@@ -118,21 +130,25 @@ def _left_by(series: Floats, covariates: Floats) -> Floats:
     return left * (left.var() > 1e-3 * series.var())
 
 
+def _is_clock(column: Column | None) -> bool:
+    return bool(column and (column.type == "datetime" or column.identifier or are_years(column)))
+
+
 def _sorted_by(context: Context, order: Ints, clocks: Collection[str]) -> list[np.ndarray] | None:
     """Indicators for any column that comes in runs along a row number.
 
     None if the target or a measurement only rises or falls, as in a file sorted and then numbered.
     """
     dataset, runs = context.dataset, []
-    for column in chain(
-        [dataset.target], map(dataset.column, sorted({*dataset.features} - {*clocks}))
-    ):
+    others = {*dataset.features} - {name for name in clocks if _is_clock(dataset.peek(name))}
+    for column in chain([dataset.target], map(dataset.column, sorted(others))):
         steps = np.diff(column.values[order])
         steps = steps[np.abs(steps) > 0]
+        steady = (steps > 0).all() or (steps < 0).all()
+        if steady and not (column.identifier or column.levels) and len(steps) >= FEWEST_TIMES:
+            return None
         if len(steps) < MOST_RUNS and len(steps) < len(levels := np.unique(column.values)):
             runs += [column.values == level for level in levels]
-        elif not column.identifier and ((steps > 0).all() or (steps < 0).all()):
-            return None
     return runs
 
 
@@ -141,8 +157,12 @@ def _as_time(
 ) -> tuple[float, str] | None:
     """The autocorrelation of a typical wandering feature, and the evidence in words."""
     key = replace(key, values=with_times_filled(key.values))
-    degree = TREND_DEGREE if context.rows >= SHORT else 1
     units, y = _units(key), target_scores(context.shared.target) * 1.0
+    degree = 1 if context.rows < SHORT or are_years(key) else TREND_DEGREE
+    # One row for each year or regular date is a time series, whatever the shape of its trend.
+    calendar = key.type == "datetime" or are_years(key)
+    if calendar and units.max() + 1 == len(units) and evenly_spaced(np.sort(key.values)):
+        degree = 0
     trend = list(np.polynomial.legendre.legvander(2 * units / units.max() - 1, degree).T)
     if key.type == "numeric" and units.max() + 1 == len(units) and not are_years(key):
         if (runs := _sorted_by(context, np.argsort(units), clocks)) is None:
@@ -155,7 +175,8 @@ def _as_time(
     found = [Likeness.of(units, _left_by(f.scores, given), nearby(key)) for f in features]
     wandering = [f.value for f in found if f.clear and f.value >= WANDERING]
     typical = float(np.median(wandering or [0]))
-    effect = 1 + 2 * target.pairs / len(units) * typical * target.value
+    both = min(typical * target.value, 0.99)
+    effect = 1 + 2 * target.pairs / len(units) * both / (1 - both)
     if (
         len(wandering) < min(WANDERING_SHARE * len(features), 2 if typical > 0.5 else np.inf)
         or effect < MATERIAL
@@ -225,7 +246,7 @@ def _best(
         if not key or not others or (kind == "time" and key.identifier and not counters):
             continue
         if (
-            result := _as_group(hint, key, others)
+            result := _as_group(hint, key, others, target_scores(context.shared.target) * 1.0)
             if kind == "group"
             else _as_time(context, key, others, {h.column for h in ranked})
         ):

@@ -56,16 +56,16 @@ def fisher_exact(case: Case) -> Measurement:
         min(Z95 * math.sqrt((1 / a + 1 / b + 1 / c + 1 / d) * case.design_effect), 300)
     )
     note = (
-        f"The odds of {y.name} = {y.label(y.event)} where {x.name} is {x.label(x.event)}, "
-        f"over those where it is {x.label(1 - x.event)}."
+        f"The effect is the odds of {y.name} = {y.label(y.event)} where {x.name} is "
+        f"{x.label(x.event)}, over those where it is {x.label(1 - x.event)}."
     )
     if not table.all():
         note += " A cell is empty, so the effect size adds 0.5 to each cell."
     odds = effect(
         "odds_ratio", "Odds ratio", ratio, (ratio / spread, ratio * spread), _direction(overlap)
     )
-    across = table[0, 1] * table[1, 0]
-    sample = float(table[0, 0] * table[1, 1] / across) if across else None
+    (a, b), (c, d) = overlap.pair.table.astype(float)
+    sample = float(a * d / (b * c)) if b * c else None
     return Measurement("OR", sample, odds, p_value=p_value, note=note)
 
 

@@ -1,6 +1,7 @@
 """Regression as a technique: which rows and features it fits, and what follows from the fit."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -70,10 +71,13 @@ def _fit(context: Context, candidates: Sequence[Evidence]) -> Fitted:
         decides=decides,
         presence_only=presence_only,
         overridden=context.overrides,
-        curves=_curves(candidates, spec.decision.alpha) if decides else None,
         dependence=context.shared.settings.dependence,
     )
     fitted = regress(columns, request)
+    failed = {step.feature for step in fitted.summary.steps}
+    if curves := _curves([f for f in candidates if f.name in failed], spec.decision.alpha):
+        fitted = regress(columns, replace(request, curves=curves))
+        notes.append(f"A straight line missed {series(list(curves))}, so a spline was fitted.")
     beyond = dict.fromkeys(names[most:], f"The fit takes the {most:,} strongest features.")
     fitted.summary.notes.extend(notes)
     fitted.summary.not_fitted.update(beyond)

@@ -179,7 +179,7 @@ def _searched(
     """The views that give better evidence, or a clearly larger effect, than the earlier tests."""
     parts = [Part.of(finding, target, None) for finding in done]
     best, share = min(p.log10_p for p in parts), max(p.share for p in parts)
-    found, weights, alpha = [], plan.weights, math.log10(settings.alpha)
+    found, weights, alpha = list[Finding](), plan.weights, math.log10(settings.alpha)
     for search in plan.searches:
         for view in search.views():
             if obstacle(view.pair, fewest_rows(target.n)):
@@ -195,7 +195,7 @@ def _searched(
             if part.log10_p < min(best, 0) or (
                 part.log10_p < alpha and part.share > LARGER * share
             ):
-                found.append(finding)
+                found = [f for f in found if f.result.test != search.role] + [finding]
                 best, share = min(best, part.log10_p), max(share, part.share)
     return found
 

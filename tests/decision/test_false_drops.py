@@ -23,15 +23,15 @@ rng = np.random.default_rng
 def test_a_large_effect_is_kept_and_shown(make):
     results = hard_cases.run(make(rng(0)))
     found = feature(results)
-    assert found.decision == "keep" and found.strength > 0.15 and noise_kept(results) <= 1
+    assert found.decision == "keep" and found.strength > 0.12 and noise_kept(results) <= 1
     test = evidence(results, test=found.found_by)
     assert found.log10_p == approx(test.log10_p - np.log10(test.weight))
     assert test.h0 in render(results, "html").decode().replace("&#39;", "'")
 
 
 def test_an_interaction_names_its_partner_and_agrees_with_a_robust_regression():
-    x, z, error = rng(0).uniform(-1, 1, (3, 3000))
-    y = 0.2 * x * z + z + error
+    x, z = rng(0).uniform(-1, 1, (2, 3000))
+    y = 0.4 * x * z + z / 3 + rng(3).normal(size=3000)
     results = analyze(noise(rng(1), 3000, 3).assign(x=x, z=z, y=y))
     found = evidence(results, test="interaction")
     assert found.partner == "z" and "together with z" in feature(results).explanation

@@ -18,11 +18,13 @@ MEASURES = {
 def test_a_ranking_follows_its_own_measure_in_half_samples_too(rank_by):
     rng = np.random.default_rng(5)
     y = rng.integers(8, size=4000)
+    y = np.where(rng.random(4000) < 0.7, y % 2, y)
     columns = {
-        "halves": (y % 2) ^ (rng.random(4000) < 0.12),
-        "classes": np.where(rng.random(4000) < 0.55, y, rng.integers(8, size=4000)).astype(str),
+        "large classes": (y % 2) ^ (rng.random(4000) < 0.08),
+        "small classes": np.char.add("k", np.where(y > 1, y, 0).astype(str)),
     }
-    columns["classes"] = np.char.add("k", columns["classes"])
+    blurred = rng.random(4000) < 0.15
+    columns["small classes"][blurred] = rng.permutation(columns["small classes"][blurred])
     best = max(columns, key=lambda name: MEASURES[rank_by](columns[name], y))
     columns["y"] = np.char.add("c", y.astype(str))
     tests = ["association", "mutual_information", "stability"]

@@ -53,7 +53,7 @@ def test_corrections_agree_with_statsmodels(columns, ours, theirs):
 
 
 def test_a_feature_s_p_value_weights_its_tests(columns):
-    results = analyze(columns)
+    results = analyze(columns, tests=["pearson", "shape"])
     main, shape = (evidence(results, "faint", test).p_value for test in ("pearson", "shape"))
     assert feature(results, "faint").p_value == approx(min(main / 0.7, shape / 0.3))
 

@@ -12,7 +12,7 @@ def test_an_interaction_is_relied_on_and_noise_is_not(cuts):
     x = {name: rng.uniform(-1, 1, 900) for name in ("a", "b", "main", "n1", "n2", "n3")}
     y = 1.5 * np.sign(x["a"] * x["b"]) + x["main"] + rng.normal(size=900)
     y = y if cuts is None else np.digitize(y, cuts)
-    tests, policy = ["association", "model_check"], {"alpha": 0.01}
+    tests, policy = ["shape", "spearman", "model_check"], {"alpha": 0.01}
     results = analyze(x | {"y": y}, tests=tests, decision=policy)
     assert {f.name for f in results.features if "useful_jointly" in f.flags} == {"a", "b"}
     assert results.model_check.difference.high < 0

@@ -68,7 +68,7 @@ def test_a_feature_that_matters_only_alone_is_pointed_out():
         re.search(rf"children \({pattern}", first_page(results)),
         re.search(pattern, words(section_of(page, "children"))),
     ):
-        assert list(map(float, found.groups())) == pytest.approx([9e-51, 0.23], rel=0.05, abs=0)
+        assert list(map(float, found.groups())) == pytest.approx([9.9e-51, 0.23], rel=0.05, abs=0)
     readings = {row[0]: row[-1] for row in table_rows(page, "joint")}
     assert (readings["children"], readings["religious"]) == ("Only alone", "Both ways")
 
