@@ -108,6 +108,7 @@ class Dataset:
         except KeyError:  # Another thread has just parsed and released it.
             cells = None
         if cells is not None:
+            cells.missing = [*cells.missing, *feature.missing]
             column = type_column(cells, feature.type, feature.levels)
             if not table.in_memory or is_number(cells.array.type) or is_date(cells.array.type):
                 del cells

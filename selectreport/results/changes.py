@@ -28,7 +28,7 @@ def _flattened(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
         for key, inner in value.items():
             yield from _flattened(inner, f"{path}.{key}" if path else key)
-    elif not (path.startswith("features.") and value == "infer"):
+    elif not (path.startswith(("features.", "dataset.")) and value in ("infer", [])):
         yield path, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 

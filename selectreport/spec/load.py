@@ -17,8 +17,6 @@ from selectreport.spec.model import Spec
 from selectreport.spec.text import nearest
 
 MOST_ERRORS = 50
-QUIET_KEYS = {"repeats", "independent", "settles"}
-"""The resolved spec shows these only where they are set."""
 
 
 class InvalidSpec(SpecError):
@@ -58,9 +56,8 @@ class LoadedSpec:
         if spec.dataset.url:
             values["dataset"]["url"] = public_url(spec.dataset.url)
         for section in (values["dataset"], *values.get("features", {}).values()):
-            for key in QUIET_KEYS & section.keys():
-                if not section[key]:
-                    del section[key]
+            for key in [key for key, value in section.items() if value in (False, [], {})]:
+                del section[key]
         tests = values["tests"].items()
         values["tests"] = [{name: options} if options else name for name, options in tests]
         values["other_features"] = "infer" if spec.infers_others else "ignore"

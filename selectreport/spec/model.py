@@ -129,6 +129,8 @@ class FeatureSpec(Section):
     """The feature's type; `ignore` leaves the column out."""
     levels: list[Label] | None = None
     """Every level, lowest first if the feature is ordinal."""
+    missing: Labels = []
+    """Further cells that mean "no value", in this column alone."""
     test: str | None = None
     """The main test to run, in place of the planner's choice."""
     description: Label | None = None

@@ -55,7 +55,8 @@ def spec_schema() -> Schema:
             _retype(section[name], CELL)
     for section in (target, feature):
         _retype(section["levels"], _array(CELL))
-    _retype(dataset["missing"], _array(CELL), CELL)
+    for section in (dataset, feature):
+        _retype(section["missing"], _array(CELL), CELL)
     dataset["where"]["additionalProperties"] = {"anyOf": [_array(CELL), CELL]}
     _retype(feature["test"], {"enum": list(MAIN_TESTS)})
     for field in (decision["by"], decision["fail_on"], report["formats"], feature["settles"]):
