@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import PrivateAttr, ValidationError
 
-from selectreport.errors import DataError
+from selectreport.errors import DataError, SpecError
 from selectreport.results import FORMAT, Changes, ResultsFile
 from selectreport.results.changes import compare
 
@@ -54,11 +54,17 @@ class Results(ResultsFile):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ResultsFile) and self.to_dict() == other.to_dict()
 
-    def __repr__(self) -> str:
+    def _headline(self) -> str:
         kept, total = len(self.selected), len(self.features)
-        return f"<Results: {kept:,} of {total:,} features kept for {self.target.name}>"
+        return f"{kept:,} of {total:,} features kept for {self.target.name}"
 
-    __str__ = __repr__
+    def __repr__(self) -> str:
+        return f"<Results: {self._headline()}>"
+
+    def __str__(self) -> str:
+        from selectreport.report.plain import decisions_text
+
+        return f"{self._headline()}\n{decisions_text(self)}"
 
     def _repr_html_(self) -> str:
         from selectreport.report import notebook_html
@@ -71,10 +77,23 @@ def _listed(formats: str | Iterable[str] | None) -> list[str]:
     return [name.strip().lower() for name in names if name.strip()]
 
 
+def _with_target(spec: Any, target: Any) -> Any:
+    if target is None:
+        if spec is None:
+            raise SpecError('Give a spec, or name the column to predict, as in `target="y"`.')
+        return spec
+    if hasattr(spec, "columns"):
+        raise SpecError('The first argument is the spec. Write `data=frame, target="y"`.')
+    if spec is not None and (not isinstance(spec, Mapping) or "target" in spec):
+        raise SpecError("The spec names its own target. Leave out `target=`, or the spec.")
+    return {**(spec or {}), "target": target}
+
+
 def analyze(
-    spec: "Location | Mapping[Any, Any] | Spec",
+    spec: "Location | Mapping[Any, Any] | Spec | None" = None,
     data: Any = None,
     *,
+    target: str | Mapping[str, Any] | None = None,
     against: ResultsFile | Location | None = None,
     jobs: int | None = None,
     client: Any = None,
@@ -83,7 +102,8 @@ def analyze(
     """Run a spec and return its results. Nothing is written.
 
     `data` is a path, or a pandas, Polars or Arrow table, in place of the spec's dataset. `against`
-    is earlier results to list the changes from. `client` is a Dask client to run on.
+    is earlier results to list the changes from. `client` is a Dask client to run on. `target`
+    names the column to predict, and makes the spec optional.
     """
     from selectreport import pipeline
     from selectreport.data import load_inputs
@@ -94,7 +114,7 @@ def analyze(
     pool = ClusterPool(jobs, progress, client=client) if client else Pool(jobs, progress)
     old = against if against is None or isinstance(against, ResultsFile) else load_results(against)
     pool.announce("Reading the data")
-    loaded, dataset = load_inputs(spec, data)
+    loaded, dataset = load_inputs(_with_target(spec, target), data)
     found = pipeline.run(Context(loaded, dataset, pool))
     results = Results.model_construct(
         None, **dict(found) | {"changes": old and compare(old, found)}
@@ -106,17 +126,18 @@ def analyze(
 
 
 def build(
-    spec: "Location | Mapping[Any, Any] | Spec",
+    spec: "Location | Mapping[Any, Any] | Spec | None" = None,
     out: Location = "reports",
     *,
     data: Any = None,
+    target: str | Mapping[str, Any] | None = None,
     formats: str | Iterable[str] | None = None,
     against: ResultsFile | Location | None = None,
     jobs: int | None = None,
     client: Any = None,
 ) -> Results:
     """Run a spec as `analyze` does, write its reports to `out`, and return the results."""
-    results = analyze(spec, data, against=against, jobs=jobs, client=client)
+    results = analyze(spec, data, target=target, against=against, jobs=jobs, client=client)
     results.write(out, formats)
     return results
 

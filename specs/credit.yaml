@@ -8,7 +8,10 @@ target: {name: default, positive: "yes"}
 features:
   grade: {type: ordinal, levels: [A, B, C, D, E], description: Internal risk grade}
   utilisation: {description: Share of the credit limit in use}
-  partner_score: {description: A score bought from a partner}
+  partner_score:
+    description: A score bought from a partner
+    decision: drop
+    reason: Its scale drifts, and its effect has faded to nothing in recent loans
   collection_calls: {description: Calls made by the collections team}
 other_features: infer
 tests:
@@ -20,7 +23,10 @@ tests:
   - probes
   - information_value
   - stability
+  - shortlist
   - model_check
+decision:
+  by: [association, redundancy, shortlist]
 report:
   author: Credit risk modelling
   purpose: Variable selection for a retail scorecard.

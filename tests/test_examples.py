@@ -71,8 +71,6 @@ def test_credit_finds_what_was_planted():
     results = example("credit")
     assert {f.name: f.flags for f in results.features if f.flags} == {
         "collection_calls": ["leakage"],
-        "monthly_income": ["redundant"],
-        "partner_score": ["unstable"],
     }
     assert feature(results, "collection_calls").reason == "leakage"
     assert feature(results, "age").found_by == "curvature"
@@ -80,6 +78,10 @@ def test_credit_finds_what_was_planted():
     assert feature(results, "months_on_record").found_by == "missingness"
     assert not {"region", "channel", "currency", "loan_id"} & {*results.selected}
     assert {"fixed_rate", "rates_rose"} <= {*results.selected}
+    assert feature(results, "monthly_income").reason == "redundant"
+    assert [alert.flag for alert in feature(results, "partner_score").alerts] == ["unstable"]
+    assert {*results.selected} == {*results.shortlist.chosen}
+    assert {"grade", "income", "utilisation", "age", "months_on_record"} <= {*results.selected}
 
 
 def test_the_credit_data_is_what_its_script_makes():

@@ -50,6 +50,8 @@ FOOTER = f"""
 # The defaults, to change as needed:
 # tests: [{", ".join(DEFAULT_TESTS)}]
 # decision: {{alpha: 0.05, correction: bh}}
+# For the fewest features that give the best model, add shortlist to the tests, and write:
+# decision: {{by: [association, shortlist]}}
 """
 
 

@@ -1,6 +1,7 @@
 """Runs the selection again where the rows turn out to depend on each other."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -49,8 +50,9 @@ def select_allowing(context: Context, techniques: Mapping[str, Technique]) -> Al
     final = select(aware, gather_evidence(aware, techniques), rule)
     if not detected:
         return Allowed(final, [], [], [])
-    naive = select(context, evidence, rule)
-    changed = sorted({*naive.selected} ^ {*final.selected})
+    # A shortlist moves with its folds, which says nothing about any feature's evidence.
+    naive = select(context, evidence, rule.before_shortlist)
+    changed = sorted({*naive.selected} ^ {*replace(final, rule=rule.before_shortlist).selected})
 
     def sign(name: str) -> Sign:
         before, after = (p_clause(found, rule.lead, name) for found in (naive, final))

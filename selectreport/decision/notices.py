@@ -55,9 +55,11 @@ def policy(selection: Selection, effective_rows: float) -> Policy:
         rules.insert(1, "A suspected leak is held back until a person decides.")
     if decision.min_strength:
         rules.append(f"Its strength must be at least {decision.min_strength:g}.")
-    if decision.top_k:
+    if selection.top_k:
         order = ranking(decision.rank_by).words
         rules.append(f"Of those that pass, the top {decision.top_k:,} by {order} are kept.")
+    elif decision.top_k:
+        rules.append(f"The shortlist takes the best {decision.top_k:,} of those that pass.")
     if selection.context.overrides:
         rules.append("Last, a decision made in the spec overrides the outcome.")
     corrected = _corrected(selection, selection.rule.lead)

@@ -43,6 +43,11 @@ class Rule(NamedTuple):
             {code: t for code, t in techniques.items() if code in needed}, spec.deciders, lead
         )
 
+    @property
+    def before_shortlist(self) -> "Rule":
+        wide = {code: t for code, t in self.techniques.items() if code not in able_to("narrow")}
+        return self._replace(techniques=wide, by=[code for code in self.by if code in wide])
+
 
 class Outcome(NamedTuple):
     """What the tests alone decide."""
@@ -127,6 +132,11 @@ class Selection:
     @property
     def policy(self) -> DecisionSpec:
         return self.context.spec.decision
+
+    @property
+    def top_k(self) -> int | None:
+        """How many the ranking keeps. A deciding shortlist applies `top_k` itself."""
+        return None if {*self.context.spec.deciders} & {*able_to("narrow")} else self.policy.top_k
 
     @property
     def target(self) -> str:
@@ -217,7 +227,8 @@ class Selection:
             # Its values say nothing, so only evidence that being missing matters can keep it.
             deciders = ["association", *deciders]
         for code in deciders:
-            said = self.judgement(code, feature.name) or Judgement(None)
+            unjudged = Judgement(True if code in able_to("narrow") else None)
+            said = self.judgement(code, feature.name) or unjudged
             if said.passed:
                 continue
             reason = "untestable" if said.passed is None else self.techniques[code].failure
@@ -230,7 +241,7 @@ class Selection:
 
     @cached_property
     def outcomes(self) -> dict[str, Outcome]:
-        top_k, outcomes, taken = self.policy.top_k, {}, 0
+        top_k, outcomes, taken = self.top_k, {}, 0
         by = next((code for code in self.rule.by if code in able_to("test")), None)
         for feature in self.ranked:
             outcome = self.failure(feature)

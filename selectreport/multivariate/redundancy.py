@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from selectreport.results import Redundancy, Twin
+from selectreport.results import Cover, Redundancy, Twin
 from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.margin import Margin, encode, usable
 from selectreport.stats.overlap import Overlap
@@ -23,6 +23,8 @@ where the screen is only rough."""
 MANY_LEVELS = 30
 COVERAGE = 0.8
 """A feature stands in for another only if it has a value on this share of the other's rows."""
+ALIKE = 0.3
+"""The similarity from which one feature covers for another: Cohen's (1988) medium effect."""
 MATCH_ROWS = 5
 """With fewer rows outside a feature's most common value, a match may be luck."""
 
@@ -55,7 +57,7 @@ class _Feature:
         return np.append(scores, 0).astype(np.float32)[self.codes]
 
 
-def _presence(column: Column) -> Column:
+def presence(column: Column) -> Column:
     return Column(column.name, "binary", usable(column.values).astype(float), ("0", "1"))
 
 
@@ -162,7 +164,7 @@ def find_redundancy(
         notes = ["There are no two features to compare."]
         return Redundancy(threshold=threshold, n=0, twins=[], names=[], matrix=[], notes=notes)
     n, notes = len(columns[0].values), []
-    columns = [_presence(column) if column.name in presence_only else column for column in columns]
+    columns = [presence(column) if column.name in presence_only else column for column in columns]
     features = [feature for feature in map(_Feature, columns) if feature.margin.n]
     twins = _twins(features, passing, threshold) if features else []
     by_name = {column.name: column for column in columns}
@@ -189,3 +191,25 @@ def find_redundancy(
         matrix=matrix[np.ix_(order, order)].round(4).tolist(),
         notes=notes,
     )
+
+
+def closest(chosen: Sequence[Column], others: Sequence[Column]) -> list[Cover]:
+    """For each of `others`, the chosen feature that is most like it."""
+    if not (chosen and others):
+        return []
+    rows = np.arange(min(len(chosen[0].values), MAP_ROWS))
+    columns = (column.take(rows) for column in (*chosen, *others))
+    features = [_Feature(c if usable(c.values).any() else presence(c)) for c in columns]
+    rough, covers = _screen(features), []
+    for index, other in enumerate(features[len(chosen) :], len(chosen)):
+        likely = np.argsort(
+            -np.maximum(rough[index], rough[:, index])[: len(chosen)], kind="stable"
+        )
+        exact = {
+            features[i].name: _likeness(features[i], other).symmetric for i in likely[:CANDIDATES]
+        }
+        by = max(exact, key=exact.__getitem__)
+        covers.append(
+            Cover(feature=other.name, by=by, similarity=exact[by], alike=exact[by] >= ALIKE)
+        )
+    return covers

@@ -27,6 +27,7 @@ REASONS = {
     "redundant": "Redundant",
     "low_information": "Low information value",
     "unstable": "Unstable",
+    "not_needed": "Not needed",
     "untestable": "Could not be tested",
     "leakage": "Held back: possible leak",
     "override": "Override",

@@ -80,20 +80,61 @@ class Reliance(Record):
     relied_on: bool
 
 
-class ModelCheck(Record):
+class HeldOut(Record):
+    """How models were scored on held-out rows, and what that showed."""
+
     metric: str
     """Higher is better."""
+    model: Literal["boosting", "forest", "linear"] = "boosting"
+    """A forest takes the place of boosting where the target has many classes."""
     n: int
     folds: int
     scheme: str
+    conclusion: str
+    notes: list[str] = []
+
+
+class CurvePoint(Record):
+    """The held-out score of each fold's own best features, at most `size` of them."""
+
+    size: int
+    score: Estimate
+
+
+class Cover(Record):
+    """A feature that is off the shortlist, and the chosen feature that is most like it."""
+
+    feature: str
+    by: str
+    similarity: float
+    alike: bool
+    """Whether the similarity is at least 0.3. If not, no single feature covers for it."""
+
+
+class Shortlist(HeldOut):
+    """The fewest features that give the best model."""
+
+    tolerance: float
+    order: list[str]
+    """The features offered: those in `always`, then the rest by what each adds."""
+    chosen: list[str]
+    always: list[str] = []
+    """The features that the spec keeps."""
+    curve: list[CurvePoint] = []
+    constant: float | None = None
+    """The score of a model without features."""
+    threshold: float | None = None
+    """The lowest score within the tolerance. None where no model beats the constant."""
+    covers: list[Cover] = []
+
+
+class ModelCheck(HeldOut):
     all_features: Estimate | None = None
     selected_features: Estimate | None = None
     difference: Estimate | None = None
     """Selected minus all."""
     selected_per_fold: list[int] = []
     reliance: list[Reliance] = []
-    conclusion: str
-    notes: list[str] = []
 
 
 class Detected(Record):

@@ -6,7 +6,13 @@ from pydantic import Field
 
 from selectreport.results.base import ColumnType, Flag, Record
 from selectreport.results.features import Feature, Probe
-from selectreport.results.multivariate import DependenceSummary, ModelCheck, Redundancy, Regression
+from selectreport.results.multivariate import (
+    DependenceSummary,
+    ModelCheck,
+    Redundancy,
+    Regression,
+    Shortlist,
+)
 
 FORMAT = 1
 INDENTED_FEATURES = 200
@@ -142,6 +148,7 @@ class ResultsFile(Record):
     """What page one must say about the run as a whole."""
     regression: Regression | None = None
     redundancy: Redundancy | None = None
+    shortlist: Shortlist | None = None
     model_check: ModelCheck | None = None
     dependence: DependenceSummary | None = None
     methods: list[MethodNote] = []

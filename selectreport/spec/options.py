@@ -7,13 +7,15 @@ The fields of `TechniqueList` are the one list of techniques: each name is a mod
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
+from pydantic_core import PydanticCustomError
 
+from selectreport.spec.text import nearest
 from selectreport.stats.companions import COMPANIONS, IMPLIED
 from selectreport.stats.methods import MAIN_TESTS
 
 Share = Annotated[float, Field(ge=0, le=1)]
-Ability = Literal["decide", "test", "rank"]
+Ability = Literal["decide", "test", "rank", "narrow"]
 FIRST_CHOICES = ("association", "regression", "mutual_information")
 """These decide by default, in this order of preference."""
 
@@ -30,7 +32,10 @@ class Section(BaseModel):
 
 class Options(Section):
     can: ClassVar[tuple[Ability, ...]] = ()
-    """"decide" allows it in `decision.by` and "rank" in `rank_by`; "test" means it has p-values."""
+    """"decide" allows it in `decision.by` and "rank" in `rank_by`; "test" means it has p-values.
+
+    "narrow" means that it judges only the features that pass every other rule, and applies `top_k`.
+    """
     target: ClassVar[str | None] = None
     """The one type of target that it works with."""
 
@@ -91,6 +96,36 @@ class StabilityOptions(Options):
     """The share of half-samples in which a feature must be selected."""
 
 
+def _scorer_name(name: str) -> str:
+    from sklearn.metrics import get_scorer_names
+
+    if name not in get_scorer_names():
+        example = nearest(name, get_scorer_names()) or "roc_auc"
+        message = f"one of scikit-learn's scoring names, such as {example}"
+        raise PydanticCustomError("scorer", "{message}", {"message": message})
+    return name
+
+
+ScorerName = Annotated[str, AfterValidator(_scorer_name)]
+
+
+class ShortlistOptions(Options):
+    can = ("decide", "narrow")
+    tolerance: float = Field(default=0.01, ge=0, lt=1)
+    """The share of the best held-out gain over a constant guess that a smaller set may lose."""
+    metric: ScorerName | None = None
+    """A scikit-learn scoring name. Default: AUC, R², or the share of log loss explained."""
+    model: Literal["boosting", "linear"] = "boosting"
+    """Boosted trees, or linear or logistic regression."""
+
+
+class ModelCheckOptions(Options):
+    metric: ScorerName | None = None
+    """A scikit-learn scoring name. Default: as for the shortlist."""
+    model: Literal["boosting", "linear"] | None = None
+    """Default: the shortlist's model, else boosting."""
+
+
 class TechniqueList(Section):
     variance: VarianceOptions | None = None
     """Find constant columns, and those under a threshold if one is set."""
@@ -108,7 +143,9 @@ class TechniqueList(Section):
     """Weight of evidence and information value, for a binary target."""
     stability: StabilityOptions | None = None
     """How often a feature is selected in half-samples."""
-    model_check: Options | None = None
+    shortlist: ShortlistOptions | None = None
+    """Find the fewest features that give the best model."""
+    model_check: ModelCheckOptions | None = None
     """Compare held-out models with all features and with those selected."""
 
     @cached_property

@@ -81,7 +81,7 @@ def test_every_technique_has_its_section_and_picture(example_page):
         "mutual-information",
         "regression",
         "redundancy",
-        "model-check",
+        "shortlist",
         "stability",
         "information-value",
         "dependence",

@@ -43,8 +43,11 @@ def reliance_plot(results: ResultsFile, check: ModelCheck) -> Plot | None:
     return Plot(["Dropped feature", "Relied on", "Rise in loss"], rows, [panel], caption)
 
 
-def part(results: ResultsFile, limits: Mapping[str, int]) -> dict[str, Any] | None:
+def plots(results: ResultsFile) -> dict[str, Any]:
     check = results.model_check
-    return (
-        {"scores": score_plot(check), "reliance": reliance_plot(results, check)} if check else None
-    )
+    return {"scores": score_plot(check), "reliance": reliance_plot(results, check)} if check else {}
+
+
+def part(results: ResultsFile, limits: Mapping[str, int]) -> dict[str, Any] | None:
+    """With a shortlist, the check is shown in that section."""
+    return None if results.shortlist else plots(results)

@@ -1,0 +1,210 @@
+"""What a model needs to know of each family of target: how to fit it, its loss and its score."""
+
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from selectreport.stats.column import Column, Floats, Ints
+from selectreport.stats.families import FAMILIES
+
+Predictor = Callable[[Floats], Floats]
+"""From encoded rows to each row's mean, or to each row's probability of each class."""
+
+ROUNDS, LEARNING_RATE = 60, 0.15
+BOOSTED_CLASSES = 12
+"""Boosting grows a tree for every class in every round. More classes than this get a forest."""
+FOREST_TREES = 30
+LEAST_PROBABILITY = 1e-6
+
+
+class TreeFit(NamedTuple):
+    predict: Predictor
+    importance: Floats
+    """For each column, from how much its splits lowered the training loss."""
+
+
+class RidgeFit(NamedTuple):
+    predict: Predictor
+    coefficients: Floats
+    """A row for each term, and a column for each linear predictor."""
+
+
+class Learner(ABC):
+    """Each method takes positions in the target. In a fit, `x` holds those rows alone."""
+
+    y: np.ndarray
+    classes = 0
+
+    def __init__(self, target: Column, seed: int) -> None:
+        self.family = FAMILIES["binary" if len(target.levels) == 2 else target.type]
+        self.seed = seed % 2**31
+
+    def varies(self, rows: Ints) -> bool:
+        return bool(len(rows) and np.ptp(self.y[rows]))
+
+    @abstractmethod
+    def constant(self, rows: Ints) -> Predictor: ...
+
+    @abstractmethod
+    def trees(self, x: Floats, categories: list[int], rows: Ints) -> TreeFit: ...
+
+    @abstractmethod
+    def linear(self, x: Floats, rows: Ints) -> RidgeFit: ...
+
+    @abstractmethod
+    def loss(self, predicted: Floats, rows: Ints) -> Floats: ...
+
+    @abstractmethod
+    def score(self, predicted: Floats, rows: Ints) -> float:
+        """The family's own metric."""
+
+    def _boost(
+        self, x: Floats, categories: list[int], label: np.ndarray, rounds: int, **objective: Any
+    ) -> TreeFit:
+        """LightGBM (Ke et al. 2017), on one thread so that the result never depends on cores."""
+        import lightgbm
+
+        settings = objective | {
+            "learning_rate": LEARNING_RATE * (ROUNDS / rounds) ** 0.5,
+            "num_leaves": min(24, max(4, len(x) // 100)),
+            "min_data_in_leaf": min(20, max(2, len(x) // 10)),
+            "min_data_per_group": min(50, max(2, len(x) // 20)),
+            "max_bin": 63,
+            "lambda_l2": 1.0,
+            "feature_pre_filter": False,
+            "force_col_wise": True,
+            "deterministic": True,
+            "num_threads": 1,
+            "seed": self.seed,
+            "verbosity": -1,
+        }
+        data = lightgbm.Dataset(x, label, categorical_feature=categories, params=settings)
+        model = lightgbm.train(settings, data, rounds, keep_training_booster=True)
+        model.free_dataset()
+        # Noise earns many small gains. Weighting by the mean gain of a split discounts them.
+        gain, splits = model.feature_importance("gain"), model.feature_importance("split")
+        importance = gain * gain / np.maximum(splits, 1)
+        return TreeFit(lambda held: np.asarray(model.predict(held, num_threads=1)), importance)
+
+
+class Regressor(Learner):
+    def __init__(self, target: Column, seed: int) -> None:
+        super().__init__(target, seed)
+        self.y = target.values
+
+    def constant(self, rows: Ints) -> Predictor:
+        return lambda held: np.full(len(held), self.y[rows].mean())
+
+    def trees(self, x: Floats, categories: list[int], rows: Ints) -> TreeFit:
+        # LightGBM holds its labels in single precision.
+        mean, sd = self.y[rows].mean(), self.y[rows].std()
+        fit = self._boost(x, categories, (self.y[rows] - mean) / sd, ROUNDS, objective="l2")
+        return TreeFit(lambda held: mean + sd * fit.predict(held), fit.importance)
+
+    def linear(self, x: Floats, rows: Ints) -> RidgeFit:
+        from sklearn.linear_model import Ridge
+
+        model = Ridge().fit(x, self.y[rows])
+        return RidgeFit(model.predict, model.coef_[:, None] / self.y[rows].std())
+
+    def loss(self, predicted: Floats, rows: Ints) -> Floats:
+        return np.asarray((predicted - self.y[rows]) ** 2)
+
+    def score(self, predicted: Floats, rows: Ints) -> float:
+        return float(1 - self.loss(predicted, rows).mean() / self.y[rows].var())
+
+
+class Classifier(Learner):
+    def __init__(self, target: Column, seed: int) -> None:
+        super().__init__(target, seed)
+        self.classes = len(target.levels)
+        # Metrics such as precision take class 1 as the positive one.
+        codes = target.values if target.positive is None else target.values == target.positive
+        self.y = codes.astype(np.intp)
+
+    def _shares(self, rows: Ints) -> Floats:
+        return np.asarray(np.bincount(self.y[rows], minlength=self.classes) / len(rows))
+
+    def _widened(self, predict: Predictor, rows: Ints) -> Predictor:
+        """With a probability of zero for the classes that the training rows lack."""
+        seen = np.unique(self.y[rows])
+
+        def widened(held: Floats) -> Floats:
+            found, chances = predict(held), np.zeros((len(held), self.classes))
+            chances[:, seen] = np.column_stack([1 - found, found]) if found.ndim == 1 else found
+            return chances
+
+        return widened
+
+    def constant(self, rows: Ints) -> Predictor:
+        return lambda held: np.tile(self._shares(rows), (len(held), 1))
+
+    def trees(self, x: Floats, categories: list[int], rows: Ints) -> TreeFit:
+        if self.classes > BOOSTED_CLASSES:
+            return self._forest(x, rows)
+        seen, label = np.unique(self.y[rows], return_inverse=True)
+        if len(seen) == 2:
+            fit = self._boost(x, categories, label, ROUNDS, objective="binary")
+        else:
+            rounds = min(ROUNDS, max(20, 3 * ROUNDS // len(seen)))
+            fit = self._boost(
+                x, categories, label, rounds, objective="softmax", num_class=len(seen)
+            )
+        return TreeFit(self._widened(fit.predict, rows), fit.importance)
+
+    def _forest(self, x: Floats, rows: Ints) -> TreeFit:
+        """Extremely randomised trees (Geurts et al. 2006), each of which serves every class."""
+        from sklearn.ensemble import ExtraTreesClassifier
+
+        model = ExtraTreesClassifier(
+            FOREST_TREES,
+            min_samples_leaf=max(3, len(rows) // 1000),
+            max_features=min(x.shape[1], max(8, int(x.shape[1] ** 0.5))),
+            random_state=self.seed,
+        )
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # "Many classes."
+            model.fit(np.nan_to_num(x, nan=-1), self.y[rows])
+        votes = self._widened(lambda held: model.predict_proba(np.nan_to_num(held, nan=-1)), rows)
+        # One more tree that knows only the classes' shares keeps every probability above zero.
+        return TreeFit(
+            lambda held: (FOREST_TREES * votes(held) + self._shares(rows)) / (FOREST_TREES + 1),
+            model.feature_importances_,
+        )
+
+    def linear(self, x: Floats, rows: Ints) -> RidgeFit:
+        from sklearn.linear_model import LogisticRegression
+
+        # A fit that stops early, as under separation, is still judged fairly on held-out rows.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            steps = 200 if self.classes <= BOOSTED_CLASSES else 25
+            model = LogisticRegression(max_iter=steps).fit(x, self.y[rows])
+        return RidgeFit(self._widened(model.predict_proba, rows), model.coef_.T)
+
+    def loss(self, predicted: Floats, rows: Ints) -> Floats:
+        return -np.log(np.maximum(predicted[np.arange(len(rows)), self.y[rows]], LEAST_PROBABILITY))
+
+    def score(self, predicted: Floats, rows: Ints) -> float:
+        y = self.y[rows]
+        if self.classes > 2:
+            return float(
+                1 + self.loss(predicted, rows).mean() / np.log(self._shares(rows)[y]).mean()
+            )
+        # The AUC is Mann and Whitney's U as a share. scikit-learn's takes ten times as long.
+        others, events = np.sort(predicted[y == 0, 1]), predicted[y == 1, 1]
+        beaten = np.searchsorted(others, events, "left") + np.searchsorted(others, events, "right")
+        return float(beaten.mean() / (2 * len(others)))
+
+
+LEARNERS: dict[str, Callable[[Column, int], Learner]] = {
+    "ols": Regressor,
+    "logistic": Classifier,
+    "multinomial": Classifier,
+}
+"""By `Family.model`."""
+
+
+def learner_of(target: Column, seed: int) -> Learner:
+    return LEARNERS[FAMILIES[target.type].model](target, seed)
