@@ -81,6 +81,7 @@ def test_credit_finds_what_was_planted():
     assert feature(results, "monthly_income").reason == "redundant"
     assert [alert.flag for alert in feature(results, "partner_score").alerts] == ["unstable"]
     assert {*results.selected} == {*results.shortlist.chosen}
+    assert {"fixed_rate", "rates_rose"} <= {*results.selected}
     assert {"grade", "income", "utilisation", "age", "months_on_record"} <= {*results.selected}
 
 
