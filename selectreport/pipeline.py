@@ -34,7 +34,13 @@ def _run(context: Context, summary: Callable[[], Data]) -> ResultsFile:
     selection, context = selection.reviewed_by(techniques), selection.context
     features, target = assemble.features(selection, signs), assemble.target(context)
     dependence = assemble.dependence(context, detected, changed)
-    policy = notices.policy(selection, dependence.effective_rows if dependence else context.rows)
+    policy = notices.policy(
+        selection,
+        min(
+            dependence.effective_rows if dependence else context.rows,
+            target.effective_rows or context.rows,
+        ),
+    )
     return ResultsFile(
         data=assemble.data(context, summary(), selection.features),
         target=target,

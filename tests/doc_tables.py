@@ -8,7 +8,7 @@ from selectreport.spec import spec_schema
 from selectreport.spec.options import TECHNIQUES
 from selectreport.stats.companions import COMPANIONS, IMPLIED
 from selectreport.stats.families import FAMILIES
-from selectreport.stats.methods import MAIN_TESTS
+from selectreport.stats.methods import MAIN_TESTS, SCORE_TESTS
 from selectreport.techniques import technique_class
 from tests.public_data import ROOT
 
@@ -60,14 +60,18 @@ def _planner():
 def _tests():
     rows = []
     others = {code: technique_class(code).about for code in TECHNIQUES if code != "association"}
-    for code, entry in (MAIN_TESTS | COMPANIONS | others).items():
+    for code, entry in (MAIN_TESTS | SCORE_TESTS | COMPANIONS | others).items():
         words = entry.stated()
         sides = entry.sides if code in MAIN_TESTS else []
         fits = "; ".join(
             f"{n}: {', '.join(sorted(s[1]))}" for n, s in zip("XY", sides, strict=False)
         )
         hypotheses = f"H0: {words['h0']} H1: {words['h1']}" if entry.h0 else ""
-        listed = f"Part of `association`; `{code}` in results" if code in IMPLIED else f"`{code}`"
+        listed = (
+            f"Part of `association`; `{code}` in results"
+            if code in {*IMPLIED, "score"}
+            else f"`{code}`"
+        )
         rows.append([listed, f"**{entry.name}.** {entry.description}", fits, hypotheses])
     return _table(["Id", "Test", "Fits", "Hypotheses"], rows)
 

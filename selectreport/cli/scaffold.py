@@ -12,6 +12,7 @@ import numpy as np
 
 from selectreport import pipeline, wording
 from selectreport.data import Dataset, load_dataset
+from selectreport.data.extras import undeclared_extras
 from selectreport.data.infer import type_column
 from selectreport.data.streams import COMPRESSED_SUFFIXES
 from selectreport.errors import DataError, SetupError, SpecError
@@ -128,6 +129,7 @@ def _spec_text(dataset: Dataset, entries: list[Entry], detected: list[Detected],
     for found in detected:
         lines.append(f"  {_comment(f'CHECK: {found.evidence}')}")
         lines.append(f"  {found.kind}: {yaml_scalar(found.column) if found.column else 'true'}")
+    lines += [f"  {_comment(f'CHECK: {doubt}')}" for doubt in undeclared_extras(dataset)]
     dates = [entry.name for entry in entries if entry.type == "datetime"]
     if dates and dataset.time is None:
         lines.append(f"  # time: {yaml_scalar(dates[0])}  # if the rows are a series in time")

@@ -109,7 +109,9 @@ def decisions(results: "ResultsFile") -> None:
 
 def plan(spec: "Spec", dataset: "Dataset", features: Sequence["Evidence"]) -> None:
     target, rows = dataset.target, []
-    say(f"Target {target.name}: {target.type} ({target.reason}); {len(target.values):,} rows.", "")
+    say(
+        f"Target {target.name}: {target.family} ({target.reason}); {len(target.values):,} rows.", ""
+    )
     for feature in features:
         steps = feature.planned if spec.tests.associates else []
         if screen := feature.screen:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from selectreport.data.dataset import Dataset, Rows
+from selectreport.data.extras import with_extras
 from selectreport.data.names import select_columns
 from selectreport.data.roles import matching_rows, read_group, read_target, read_time
 from selectreport.data.sources import open_table
@@ -63,6 +64,13 @@ def load_dataset(loaded: LoadedSpec, data: Any = None) -> Dataset:
     if len(rows) < kept:
         target = replace(target, values=target.values[known])
 
+    with_target = len(rows)
+    if chosen.extras or loaded.spec.target.type == "count":
+        target, informative = with_extras(
+            target, rows, chosen.extras, counts=loaded.spec.target.type == "count"
+        )
+        rows = rows.keep(informative)
+
     notes = [*table.notes, *chosen.notes]
     group, time, time_is_date = None, None, False
     if chosen.group is not None:
@@ -79,7 +87,7 @@ def load_dataset(loaded: LoadedSpec, data: Any = None) -> Dataset:
         time_is_date=time_is_date,
         rows=rows,
         roles=chosen,
-        rows_filtered=read - kept,
-        rows_without_target=kept - len(rows),
+        rows_filtered=read - kept + with_target - len(rows),
+        rows_without_target=kept - with_target,
         notes=tuple(notes),
     )

@@ -22,6 +22,8 @@ class ColumnRoles:
     target: str = ""
     group: str | None = None
     time: str | None = None
+    extras: dict[str, str] = field(default_factory=dict)
+    """The columns of the target's weight, exposure and duration."""
     where: dict[str, str] = field(default_factory=dict)
     """From each key of `where` to its column."""
     features: dict[str, FeatureSpec] = field(default_factory=dict)
@@ -92,6 +94,12 @@ def select_columns(loaded: LoadedSpec, table: Table) -> ColumnRoles:
             roles[column] = f"the {role} column"
             if column == chosen.target:
                 finder.problems.append((("dataset", role), f"The target cannot be the `{role}`."))
+    for role, name in spec.extras.items():
+        path = ("dataset" if role == "weight" else "target", role)
+        chosen.extras[role] = column = finder.find(name, path) or ""
+        roles[column] = f"the {role} column"
+        if column == chosen.target:
+            finder.problems.append((path, f"The target cannot be the `{role}`."))
     for key in spec.dataset.where:
         chosen.where[key] = finder.find(key, ("dataset", "where", key)) or ""
 
@@ -102,6 +110,13 @@ def select_columns(loaded: LoadedSpec, table: Table) -> ColumnRoles:
             continue
         aside = roles.get(name) or table.aside.get(name)
         matched = named.get(name, None if aside else patterned.get(name))
+        if (
+            name in chosen.extras.values()
+            and matched is not None
+            and listed[matched].type != "ignore"
+        ):
+            message = f"{quote(name)} is {aside}, so it cannot be a feature. Remove it here."
+            finder.problems.append((("features", matched), message))
         if matched is not None:
             chosen.keys[name] = matched
         if matched is not None and listed[matched].type == "ignore":

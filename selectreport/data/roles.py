@@ -17,6 +17,7 @@ from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.margin import fewest_rows
 
 MAX_CLASSES = 200
+CENSORED = {"censored", "alive"}
 TIMED_SHARE = 0.95
 """The share of rows that must have a time."""
 SET_ASIDE = "set aside"
@@ -44,7 +45,9 @@ def read_target(loaded: LoadedSpec, cells: Cells) -> Column:
     spec = loaded.spec.target
     kept = {*(spec.levels or ()), spec.positive}
     cells.missing = [*cells.missing, *(word for word in NO_VALUE.to_pylist() if word not in kept)]
-    column = type_column(cells, spec.type, spec.levels)
+    column = type_column(
+        cells, {"count": "numeric", "survival": "binary"}.get(spec.type, spec.type), spec.levels
+    )
     if column.type == "numeric":
         column = _numeric_target(cells, column, inferred=spec.type == "infer")
     if column.type == "categorical" and not column.identifier:
@@ -144,6 +147,10 @@ def _positive(loaded: LoadedSpec, column: Column) -> int:
             raise loaded.error([(("target", "positive"), message)])
         return int(at)
     labels = [fold(label) for label in column.levels]
+    if loaded.spec.target.type == "survival" and labels == ["1", "2"]:
+        return 1  # As in R's Surv().
+    if loaded.spec.target.type == "survival" and (ends := {*labels} & CENSORED):
+        return 1 - labels.index(min(ends))
     for index, label in enumerate(labels):
         if label in ("1", "true", "yes") or (label == "y" and "n" in labels):
             return index

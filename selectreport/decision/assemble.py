@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from selectreport import results as records
 from selectreport.decision.explain import explain, size_label
 from selectreport.decision.flags import alerts
@@ -11,7 +13,7 @@ from selectreport.decision.technique import Sign
 from selectreport.execution.context import Context
 from selectreport.spec import Spec
 from selectreport.stats.companions import COMPANIONS
-from selectreport.stats.methods import MAIN_TESTS
+from selectreport.stats.methods import MAIN_TESTS, SCORE_TESTS
 from selectreport.stats.tails import p_from
 from selectreport.univariate.evidence import Evidence
 
@@ -98,6 +100,23 @@ def features(selection: Selection, signs: Iterable[Sign]) -> list[records.Featur
     return [record(rank, feature) for rank, feature in enumerate(selection.ranked, 1)]
 
 
+def _weighted(context: Context) -> dict[str, Any]:
+    column, found = context.dataset.target, dict[str, Any]()
+    if not column.extras:
+        return found
+    weight = np.ones(context.rows) if column.weight is None else column.weight
+    if column.weight is not None:
+        found["effective_rows"] = float(weight.sum() ** 2 / np.square(weight).sum())
+    y = column.values if column.positive is None else column.values == column.positive
+    if column.family == "numeric":
+        found["mean"] = mean = float(np.average(y, weights=weight))
+        found["sd"] = float(np.average(np.square(y - mean), weights=weight)) ** 0.5
+    elif column.type in ("numeric", "binary"):
+        over = column.extras.get("exposure", column.extras.get("duration", 1.0))
+        found["rate"] = float(weight @ y / max(np.sum(weight * over), 1e-300))
+    return found
+
+
 def target(context: Context) -> records.Target:
     column, margin = context.dataset.target, context.shared.target.margin
     if margin.quantity:
@@ -105,12 +124,12 @@ def target(context: Context) -> records.Target:
         about: dict[str, Any] = {"mean": side.mean, "sd": side.sd * (side.n / (side.n - 1)) ** 0.5}
     else:
         about = {"classes": {margin.label(i): int(n) for i, n in enumerate(margin.counts)}}
+    about["type"] = context.spec.target.type if column.family != column.type else column.type
     return records.Target(
         name=column.name,
-        type=column.type,
         type_reason=column.reason,
         positive=None if column.positive is None else column.levels[column.positive],
-        **about,
+        **about | _weighted(context) | context.dataset.roles.extras,
     )
 
 
@@ -137,7 +156,7 @@ def methods(selection: Selection, found: Iterable[records.Feature]) -> list[reco
     names, spec = {test.name for feature in found for test in feature.tests}, selection.context.spec
     tests = [
         entry
-        for code, entry in (MAIN_TESTS | COMPANIONS).items()
+        for code, entry in (MAIN_TESTS | SCORE_TESTS | COMPANIONS).items()
         if any(entry.name in name for name in names)
         or (code in COMPANIONS and code in spec.tests.listed)
     ]

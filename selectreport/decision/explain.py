@@ -71,6 +71,8 @@ def explain(selection: Selection, feature: Evidence) -> str:
             f"{feature.screen.explanation[:-1]}; whether it is missing does not pass either ({p})."
         )
     match reason:
+        case "control":
+            return "It is a control: it is always kept, and the other features are tested given it."
         case "leakage":
             return f"It is held back as a suspected leak, until a person decides. {feature.leak}."
         case "ranked_in":

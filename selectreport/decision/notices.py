@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from selectreport.data.extras import undeclared_extras
 from selectreport.data.roles import SET_ASIDE
 from selectreport.decision.selection import Selection
 from selectreport.results import Detected, Policy, Target, ranking
@@ -51,6 +52,10 @@ def policy(selection: Selection, effective_rows: float) -> Policy:
         "only for whether being missing matters."
     ]
     rules += [_requirement(selection, code) for code in spec.deciders]
+    if controls := selection.context.controls:
+        rules.append(
+            f"Controls are always kept, and the rest are tested given them: {series(controls)}."
+        )
     if selection.held_back:
         rules.insert(1, "A suspected leak is held back until a person decides.")
     if decision.min_strength:
@@ -118,6 +123,12 @@ def notices(
         blank = sorted({*range(len(dataset.rows))} - {*dataset.subset.tolist()})
         places = [*map(dataset.rows.locate, blank[:5]), *[""] * len(blank[5:])]
         texts.append(f"Set aside {count(len(blank), 'row')} without any feature: {series(places)}.")
+    texts += undeclared_extras(dataset)
+    if [*target.classes] == ["1", "2"] and selection.context.spec.target.positive is None:
+        texts.append(
+            f"{target.name} is coded 1 and 2, and {target.positive} is taken as the event. To take "
+            "the other, set target.positive."
+        )
     if dataset.target.two_readings and target.classes:
         texts.append(
             f"{target.name} holds {len(target.classes)} whole numbers, and is tested both as "

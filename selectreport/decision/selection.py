@@ -83,9 +83,10 @@ def gather_evidence(context: Context, techniques: Mapping[str, Technique]) -> li
     measures = {code: technique.measure for code, technique in techniques.items()}
     subsets = any(technique.needs_subsets for technique in techniques.values())
     found = without_duplicates(
-        context.gather(examine, measures, subsets=subsets), context.overrides
+        context.gather(examine, measures, subsets=subsets),
+        {**context.overrides, **dict.fromkeys(context.controls, "keep")},
     )
-    if context.dataset.target.type == "numeric":
+    if context.dataset.target.family == "numeric":
         _mark_exact_fit(context, found)
     add_interactions(context, found)
     return found
@@ -164,7 +165,9 @@ class Selection:
         return {
             f.name
             for f in self.candidates
-            if f.leak and (f.in_exact_fit or self.associated(f))
+            if f.leak
+            and (f.in_exact_fit or self.associated(f))
+            and f.name not in self.context.controls
             if features[f.name].decision == "drop"
             or (large and not self.settles(f.name, "leakage"))
         }
@@ -219,6 +222,8 @@ class Selection:
     def failure(self, feature: Evidence) -> Outcome | None:
         """The first rule before `top_k` that it fails, of the techniques reviewed so far."""
         screen, deciders = feature.screen, self._deciders
+        if feature.name in self.context.controls:
+            return None
         if screen and not feature.association:
             return Outcome("drop", screen.reason)
         if feature.name in self.held_back:
@@ -245,7 +250,9 @@ class Selection:
         by = next((code for code in self.rule.by if code in able_to("test")), None)
         for feature in self.ranked:
             outcome = self.failure(feature)
-            if outcome is None and taken == top_k:
+            if feature.name in self.context.controls:
+                outcome = Outcome("keep", "control")
+            elif outcome is None and taken == top_k:
                 outcome = Outcome("drop", "ranked_out")
             elif outcome is None:
                 taken += feature.name not in self.rule.placeless

@@ -84,6 +84,9 @@ class Technique:
     def review(self, selection: "Selection") -> Review:
         """Judges every feature, given the selection so far."""
         log10_p = {f.name: f.score(self.about.id).log10_p for f in selection.candidates}
+        # Controls are kept whatever their evidence, so they must not ease the others' correction.
+        for name in selection.context.controls:
+            log10_p.pop(name, None)
         return Review(by_p_value(log10_p, selection.policy))
 
     def rule(self, limit: str) -> str:

@@ -16,6 +16,7 @@ from selectreport.stats.column import Column, Ints
 from selectreport.stats.dependence import Dependence
 from selectreport.stats.families import target_scores
 from selectreport.stats.margin import LARGEST, usable
+from selectreport.stats.null_model import NullModel
 from selectreport.stats.pair import Coded
 from selectreport.stats.score import Contrasts
 from selectreport.stats.subsets import Subsets
@@ -46,6 +47,10 @@ class Context:
         return {name: f.decision for name, f in self.dataset.features.items() if f.decision}
 
     @cached_property
+    def controls(self) -> list[str]:
+        return sorted(name for name, f in self.dataset.features.items() if f.role == "control")
+
+    @cached_property
     def shuffled(self) -> Ints:
         return sampling.shuffled_rows(self.dataset, self.spec.seed)
 
@@ -60,15 +65,32 @@ class Context:
             )
         yates = getattr(dict(spec.tests)["chi_square"], "yates", False)
         dependence = Dependence.of(dataset.group, dataset.time)
-        settings = TestSettings(spec.decision.alpha, spec.seed, yates, dependence)
         target = Coded.of(dataset.target)
-        mean_effect = dependence.of_mean(target_scores(target)) if dependence else 1.0
+        model = plain = (
+            NullModel(dataset.target, target, ())
+            if dataset.target.extras or self.controls
+            else None
+        )
+        if self.controls:
+            model = NullModel(dataset.target, target, [*map(dataset.column, self.controls)])
+        settings = TestSettings(spec.decision.alpha, spec.seed, yates, dependence, model, plain)
+        scores = model.series()[-1] if model else target_scores(target) * 1.0
+        mean_effect = dependence.of_mean(scores) if dependence else 1.0
         shared = FeatureContext(
-            dataset, spec, target, settings, mean_effect, has_partners=len(dataset.features) > 1
+            dataset,
+            spec,
+            target,
+            settings,
+            mean_effect,
+            scores=scores,
+            has_partners=len(dataset.features) > 1,
         )
         if not dependence:
             return shared
-        changes = new_parts(dependence, Contrasts.of(dataset.target, ranks=False).series)
+        changes = new_parts(
+            dependence,
+            model.series() if model else Contrasts.of(dataset.target, ranks=False).series,
+        )
         return replace(shared, target_changes=changes)
 
     @cached_property
@@ -106,7 +128,7 @@ class Context:
     def sample_size(self) -> int:
         """How many rows a model of the target is fitted on."""
         target, size = self.shared.target.margin, sampling.SAMPLE_ROWS
-        if not target.quantity:
+        if not target.quantity or self.dataset.target.exposure is not None:
             rare = max(target.n - int(target.counts.max()), 1)
             size = min(max(size, sampling.RARE_ROWS * target.n // rare), sampling.LARGEST_SAMPLE)
         return min(size, self.rows)

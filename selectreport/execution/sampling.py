@@ -23,6 +23,8 @@ RARE_ROWS = 1_000
 
 def _columns(dataset: Dataset) -> Iterator[Column]:
     yield dataset.target
+    for values in dataset.target.extras.values():
+        yield Column("", "numeric", values)
     if dataset.time is not None:
         yield Column("", "numeric", dataset.time)
     yield from map(dataset.column, sorted(dataset.features))

@@ -5,12 +5,13 @@ import numpy as np
 from selectreport.multivariate.design import Design, Layout
 from selectreport.multivariate.linear import LinearFit
 from selectreport.multivariate.logit import LogitFit
+from selectreport.multivariate.robust import RobustFit
 from selectreport.results import Estimate, Term
 from selectreport.stats.tails import critical, p_from, tail
 
 
 def coefficient_table(
-    fit: LinearFit | LogitFit,
+    fit: LinearFit | LogitFit | RobustFit,
     design: Design,
     layout: Layout,
     outcomes: list[str | None],

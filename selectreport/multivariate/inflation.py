@@ -7,6 +7,7 @@ import numpy as np
 from selectreport.multivariate.design import Design, Layout
 from selectreport.multivariate.linear import LinearFit
 from selectreport.multivariate.logit import LogitFit
+from selectreport.multivariate.robust import RobustFit
 from selectreport.stats.column import Floats, Ints
 from selectreport.stats.dependence import LEVELS, Dependence, standard
 
@@ -14,7 +15,7 @@ from selectreport.stats.dependence import LEVELS, Dependence, standard
 def design_effects(
     dependence: Dependence,
     rows: Ints | None,
-    fit: LinearFit | LogitFit,
+    fit: LinearFit | LogitFit | RobustFit,
     inverse: Floats,
     spans: Mapping[str, slice],
     outcomes: Sequence[np.ndarray],

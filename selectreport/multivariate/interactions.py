@@ -13,7 +13,7 @@ import numpy as np
 from selectreport.execution.context import Context
 from selectreport.results import Bin, Chart
 from selectreport.stats.bins import fold, quantile_bins
-from selectreport.stats.column import Floats, Ints
+from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.dependence import Inflation, standard
 from selectreport.stats.intervals import Explained
 from selectreport.stats.margin import Margin, fewest_rows
@@ -22,6 +22,7 @@ from selectreport.stats.score import Contrasts, Correlation, correlate
 from selectreport.univariate.association import Part
 from selectreport.univariate.chart import Bins, chart
 from selectreport.univariate.evidence import Evidence, strongest_first
+from selectreport.univariate.rates import reweighed
 from selectreport.univariate.scores import score_halves, score_result
 from selectreport.wording import count
 
@@ -75,19 +76,22 @@ def _groups(found: Contrasts, most: int) -> tuple[Margin, Ints]:
     return bins, np.append(place, -1).astype(np.intp)[found.codes]
 
 
-def _apart_from_main_effects(x: Floats, partner: Floats, y: Floats) -> Correlation:
+def _apart_from_main_effects(x: Floats, partner: Floats, y: Floats, slope: Floats) -> Correlation:
     """Between the product and the target, once a cubic in each of the two is removed from both."""
     powers = [np.ones(len(y))]
     for series in (x, partner):
         series = series / max(np.abs(series).max(), 1e-12)
         powers += [series, series * series, series * series * series]
     main, both = np.array(powers), np.array([x * partner, y])
-    both -= (np.linalg.pinv(main @ main.T, 1e-10, hermitian=True) @ (main @ both.T)).T @ main
+    inverse = np.linalg.pinv((main * slope) @ main.T, 1e-10, hermitian=True)
+    # The target's series holds scores, whose expected value moves by `slope`.
+    both[0] -= (main @ (slope * both[0])) @ inverse @ main
+    both[1] -= slope * ((main @ both[1]) @ inverse @ main)
     return correlate(*both) if both[0].var() > 1e-9 else Correlation(0.0, 0.0, 0 * y)
 
 
 def _pair_chart(
-    own: Contrasts, partner: Contrasts, target: Coded, design_effect: float
+    own: Contrasts, partner: Contrasts, target: Coded, column: Column, design_effect: float
 ) -> Chart | None:
     """The target over the feature's bins, in a panel for each of the partner's."""
     (bins, rows), (panels, columns) = _groups(own, PANELS), _groups(partner, PANELS - 1)
@@ -102,6 +106,9 @@ def _pair_chart(
         design_effect,
         design_effect,
     )
+    cell_of = np.full(len(rows), len(used))
+    cell_of[both] = codes
+    drawn = reweighed(drawn, cell_of, column, target, design_effect)
     shown = {
         int(cell): bin
         for cell, bin in zip(used, drawn.bins, strict=True)
@@ -139,11 +146,17 @@ def add_interactions(context: Context, features: Sequence[Evidence]) -> None:
     columns = context.sample([f.name for f in tested], size)
     context.pool.announce("Looking for interactions")
     column = context.dataset.target.take(rows)
-    target = Contrasts.of(column)
+    target, model = Contrasts.of(column), settings.null_model
+    slope = model.residuals[0].slope[rows] if model else np.ones(size)
+    if model:
+        target = target._replace(series=model.series()[:, rows])
     contrasts, pieces = [], []
     for f, values in zip(tested, columns, strict=True):
         whole = Contrasts.of(values, presence_only=bool(f.screen))
-        pieces.append(whole.series.astype(np.float32))
+        series = whole.series
+        if model and f.name not in model.controls:
+            series = model.given_controls(series, rows)
+        pieces.append(series.astype(np.float32))
         contrasts.append(whole._replace(series=np.empty((len(whole.series), 0))))
     terms = np.concatenate(pieces)
     owners = np.repeat(np.arange(len(tested)), [len(piece) for piece in pieces])
@@ -160,7 +173,10 @@ def add_interactions(context: Context, features: Sequence[Evidence]) -> None:
     notes += [f"The partners tried are the {int(fitting.sum()):,} strongest features."] * (
         not fitting.all()
     )
-    coded, of_target = Coded(target.margin, target.codes), _shares_of_target(target)
+    coded, of_target = (
+        Coded(target.margin, target.codes),
+        [1.0] * len(target.series) if model else _shares_of_target(target),
+    )
     for owner, best in _best_pairs(terms, owners, partners, target.series).items():
         feature, other = tested[owner], contrasts[owners[best.partner]]
         x, z, y = (
@@ -173,7 +189,9 @@ def add_interactions(context: Context, features: Sequence[Evidence]) -> None:
         )
         promising = math.erfc(best.z / 2**0.5) * tried < PROMISING
         found = (
-            _apart_from_main_effects(x, z, y) if promising else correlate(x, z * y - (z * y).mean())
+            _apart_from_main_effects(x, z, y, slope)
+            if promising
+            else correlate(x, z * y - (z * y).mean())
         )
         inflation = Inflation()
         if promising and (dependence := settings.dependence):
@@ -208,7 +226,9 @@ def add_interactions(context: Context, features: Sequence[Evidence]) -> None:
                 explained = Explained.from_share(found.r**2, size - 1, 1, 1.0, inflation.factor)
                 shown = part.log10_p < (before.log10_p or 0)
                 picture = (
-                    _pair_chart(contrasts[owner], other, coded, inflation.factor) if shown else None
+                    _pair_chart(contrasts[owner], other, coded, column, inflation.factor)
+                    if shown
+                    else None
                 )
                 part = part._replace(
                     result=part.result.model_copy(update={"chart": picture}),

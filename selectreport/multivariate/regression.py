@@ -12,13 +12,16 @@ from selectreport.multivariate.exact import exact_members
 from selectreport.multivariate.inflation import design_effects, variance_inflation
 from selectreport.multivariate.linear import LinearFit
 from selectreport.multivariate.logit import EVENTS_PER_TERM, LogitFit
+from selectreport.multivariate.robust import RobustFit
 from selectreport.results import Regression, Step, TestResult
 from selectreport.stats.column import Column, Ints
 from selectreport.stats.corrections import adjust_named, significant
 from selectreport.stats.dependence import Dependence, standard
 from selectreport.stats.families import FAMILIES
+from selectreport.stats.glm import Response
 from selectreport.stats.measurement import Statistic
 from selectreport.stats.methods import Description
+from selectreport.stats.null_model import responses
 from selectreport.stats.pair import Coded
 from selectreport.stats.permutation import PValue
 from selectreport.stats.tails import p_from
@@ -97,11 +100,11 @@ class _Model:
     def __init__(self, request: Request) -> None:
         self.request, self.target = request, Coded.of(request.target)
         margin = self.target.margin
-        self.kind = FAMILIES[margin.type].model
+        self.kind = FAMILIES[request.target.family].model
         self._last: tuple[Ints, LogitFit] | None = None
         self.limits = DECIDING if request.decides else INFORMING
         self.base = int(
-            margin.keys[0] == margin.positive if self.kind == "logistic" else margin.counts.argmax()
+            margin.keys[0] == margin.positive if margin.type == "binary" else margin.counts.argmax()
         )
         self.others = [] if margin.quantity else [k for k in range(len(margin)) if k != self.base]
 
@@ -110,6 +113,8 @@ class _Model:
         margin = self.target.margin
         if self.kind == "ols" or len(margin) < 2:
             return margin.name
+        if self.kind in ("poisson", "cox"):
+            return f"the log {'rate' if self.kind == 'poisson' else 'hazard'} of {margin.name}"
         if self.kind == "logistic":
             return f"the log-odds of {margin.name} = {margin.label(self.others[0])}"
         return f"the log-odds of each class of {margin.name} against {margin.label(self.base)}"
@@ -118,6 +123,14 @@ class _Model:
         """The most terms that this many rows can support."""
         margin = self.target.margin
         events = margin.n - margin.counts.max()
+        if self.kind in ("poisson", "cox"):
+            target = self.request.target
+            events = (
+                target.values.sum()
+                if self.kind == "poisson"
+                else (target.values == target.positive).sum()
+            )
+            events = min(events, 2 * margin.n)
         bearable = margin.n // 2 if self.kind == "ols" else events // EVENTS_PER_TERM
         equations = max(len(self.others), 1)
         allowed = max(
@@ -130,9 +143,13 @@ class _Model:
         terms = count(self.room(), "term")
         return f"The fit has room for {terms}, and stronger features came first."
 
-    def fit(self, design: Design, layout: Layout, features: int) -> LinearFit | LogitFit:
+    def fit(
+        self, design: Design, layout: Layout, features: int
+    ) -> LinearFit | LogitFit | RobustFit:
         columns, margin = layout.columns, self.target.margin
         terms = design.matrix if len(columns) == len(design.matrix) else design.matrix[columns]
+        if (target := self.request.target).extras:
+            return RobustFit(self._responses(), terms, weighted=target.weight is not None)
         if self.kind == "ols":
             assert margin.as_values.scores is not None
             y = margin.as_values.scores[self.target.codes]
@@ -145,6 +162,17 @@ class _Model:
         self._last = columns, LogitFit(terms, classes, near, thorough=work <= self.limits.work)
         return self._last[1]
 
+    def _responses(self) -> list[Response]:
+        target, codes = self.request.target, self.target.codes
+        weight = np.ones(len(codes)) if target.weight is None else target.weight
+        if self.kind == "ols":
+            assert self.target.margin.as_values.scores is not None
+            return [Response("ols", self.target.margin.as_values.scores[codes], weight)]
+        if self.kind != "multinomial":
+            return responses(target, self.target)
+        among = (((codes == k) * 1.0, (codes == k) | (codes == self.base)) for k in self.others)
+        return [Response("logistic", y, weight * rows) for y, rows in among]
+
     def fewest_rows(self) -> int:
         """The rows that a level needs for its own term: five, or in a large sample five events."""
         margin = self.target.margin
@@ -152,7 +180,9 @@ class _Model:
             return LEVEL_ROWS
         return int(LEVEL_ROWS * margin.n // (margin.n - margin.counts.max()))
 
-    def tests(self, fit: LinearFit | LogitFit, design: Design, layout: Layout) -> dict[str, _Test]:
+    def tests(
+        self, fit: LinearFit | LogitFit | RobustFit, design: Design, layout: Layout
+    ) -> dict[str, _Test]:
         inflations = self._design_effects(fit, design, layout)
         tests = {}
         for name, span in layout.spans.items():
@@ -162,13 +192,15 @@ class _Model:
             p = large_sample_p(_shrunk(reading, inflation))
             p = p if inflation == 1 else p._replace(method="approximate")
             robust = second and large_sample_p(_shrunk(second, inflation)).log10
-            counts = isinstance(fit, LogitFit) or (self.request.decides and fit.unequal_variance)
+            counts = not isinstance(fit, LinearFit) or (
+                self.request.decides and fit.unequal_variance
+            )
             counted = max(p.log10, robust) if counts and robust is not None else p.log10
             tests[name] = _Test(reading, p, robust, counted, inflation)
         return tests
 
     def _design_effects(
-        self, fit: LinearFit | LogitFit, design: Design, layout: Layout
+        self, fit: LinearFit | LogitFit | RobustFit, design: Design, layout: Layout
     ) -> dict[str, float]:
         dependence, margin = self.request.dependence, self.target.margin
         if not dependence:
@@ -232,8 +264,10 @@ def _stepwise(
 def _result(name: str, test: _Test, vif: float, model: _Model) -> TestResult:
     entry, reading = ABOUT, _shrunk(test.reading, test.design_effect)
     note = None
-    linear = model.kind == "ols"
-    if test.counted > test.p.log10:
+    linear = model.kind == "ols" and not model.request.target.extras
+    if test.counted > test.p.log10 and model.request.target.extras:
+        note = f"The larger p with robust errors counts: {p_text(test.counted)}."
+    elif test.counted > test.p.log10:
         cause = "Residual variance is unequal" if linear else "The classes are nearly separated"
         other = "HC3" if linear else "score-test"
         note = f"{cause}, so the larger {other} p counts: {p_text(test.counted)}."
@@ -262,7 +296,9 @@ def _notes(blocks: Sequence[Block], tests: dict[str, _Test], layout: Layout) -> 
     ]
     if partial:
         notes.append(f"Terms that repeat a stronger feature's are left out of {series(partial)}.")
-    if any(test.reading.symbol.startswith("Wald") for test in tests.values()):
+    if any(
+        test.reading.symbol.startswith("Wald") and test.robust is None for test in tests.values()
+    ):
         notes.append(
             "The fit is large, so it uses Wald tests where they are safe "
             "and likelihood ratios elsewhere."
@@ -274,9 +310,11 @@ def _notes(blocks: Sequence[Block], tests: dict[str, _Test], layout: Layout) -> 
     return notes
 
 
-def _turned(model: _Model, fit: LinearFit | LogitFit, layout: Layout) -> dict[str, float]:
+def _turned(
+    model: _Model, fit: LinearFit | LogitFit | RobustFit, layout: Layout
+) -> dict[str, float]:
     target = model.target
-    if len(fit.coefficients) > 1:
+    if len(fit.coefficients) > 1 or isinstance(fit, RobustFit):
         return {}
     y = target.codes == model.others[0] if model.others else target.margin.values[target.codes]
     alone = fit.terms @ standard(y * 1.0) / fit.n**0.5
@@ -316,6 +354,13 @@ def regress(columns: Sequence[Column], request: Request) -> Fitted:
         notes.insert(
             0, f"{margin.name} follows exactly from {series(exact)}, so there are no p-values."
         )
+    if isinstance(fit, RobustFit):
+        notes += ["The fit is weighted, and its errors are robust."] * (
+            request.target.weight is not None
+        )
+        notes += ["Its errors allow for overdispersion."] * (model.kind == "poisson")
+        if (duration := request.target.duration) is not None:
+            notes.append(f"Its concordance on these rows is {fit.concordance(duration):.3f}.")
     outcomes = [margin.label(k) for k in model.others] if model.kind == "multinomial" else [None]
     scale = (margin.as_values.mean, margin.as_values.sd) if model.kind == "ols" else (0.0, 1.0)
     inflation = {name: test.design_effect for name, test in tests.items()}
@@ -325,8 +370,10 @@ def regress(columns: Sequence[Column], request: Request) -> Fitted:
         outcome=model.outcome,
         fitted=list(layout.spans),
         not_fitted=left_out,
-        terms=coefficient_table(fit, design, layout, list(outcomes), scale, inflation),
-        r_squared=min(1.0, max(0.0, fit.r_squared)),
+        terms=coefficient_table(fit, design, layout, list(outcomes), scale, inflation)[
+            model.kind == "cox" :
+        ],
+        r_squared=None if model.kind == "cox" else min(1.0, max(0.0, fit.r_squared)),
         df_residual=fit.df,
         exact_fit=fit.exact,
         conditions=conditions,

@@ -18,7 +18,6 @@ from selectreport.execution.context import Context
 from selectreport.multivariate.repeats import MATERIAL, copied_rows, row_keys
 from selectreport.results import Detected
 from selectreport.stats.column import Column, Floats, Ints
-from selectreport.stats.families import target_scores
 from selectreport.stats.margin import QUANTITIES, usable
 from selectreport.stats.pair import Coded, pair_up
 from selectreport.stats.permutation import seeded
@@ -157,7 +156,7 @@ def _as_time(
 ) -> tuple[float, str] | None:
     """The autocorrelation of a typical wandering feature, and the evidence in words."""
     key = replace(key, values=with_times_filled(key.values))
-    units, y = _units(key), target_scores(context.shared.target) * 1.0
+    units, y = _units(key), context.shared.scores
     degree = 1 if context.rows < SHORT or are_years(key) else TREND_DEGREE
     # One row for each year or regular date is a time series, whatever the shape of its trend.
     calendar = key.type == "datetime" or are_years(key)
@@ -196,7 +195,10 @@ def _pairs(units: Ints) -> float:
 def _unused(dataset: Dataset) -> list[Column]:
     """A column without a name is a stored row number, and file order must change nothing."""
     roles, most = dataset.roles, max(UNUSED_CELLS // len(dataset.target.values), 10)
-    names = sorted({*roles.not_considered} - {roles.group, roles.time, *dataset.rows.table.aside})
+    names = sorted(
+        {*roles.not_considered}
+        - {roles.group, roles.time, *roles.extras.values(), *dataset.rows.table.aside}
+    )
     return [column for column in map(dataset.peek, names[: min(most, 200)]) if column]
 
 
@@ -216,6 +218,7 @@ def _repeated(
         yield dataset.target
         yield from map(dataset.column, names)
         yield from others
+        yield from (Column("", "numeric", values) for values in dataset.target.extras.values())
         if dataset.time is not None:
             yield Column("", "numeric", dataset.time)
 
@@ -246,7 +249,7 @@ def _best(
         if not key or not others or (kind == "time" and key.identifier and not counters):
             continue
         if (
-            result := _as_group(hint, key, others, target_scores(context.shared.target) * 1.0)
+            result := _as_group(hint, key, others, context.shared.scores)
             if kind == "group"
             else _as_time(context, key, others, {h.column for h in ranked})
         ):
@@ -266,7 +269,11 @@ def find_structure(
         return dataset, detected
     unused, target = _unused(dataset), context.shared.target
     hints = [hint for feature in evidence for hint in feature.hints]
-    hints += [hint for c in unused for hint in dependence_hints(c, pair_up(c, target)[0], target)]
+    hints += [
+        hint
+        for c in unused
+        for hint in dependence_hints(c, pair_up(c, target)[0], context.shared.scores)
+    ]
     hints = [hint for hint in hints if hint.kind in settings.undeclared]
     others = {c.name: c for c in unused if not c.identifier and len(np.unique(c.values)) > 1}
     names = sorted([*others, *(f.name for f in evidence if f.planned and not f.screen)])

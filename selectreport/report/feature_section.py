@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from selectreport import wording
 from selectreport.report import figures
+from selectreport.report.curves import SurvivalPlot, survival_curves
 from selectreport.report.density import Density, density
 from selectreport.report.feature_plots import box_plot, target_plot
 from selectreport.report.lookup import association_tests, is_curved, only_alone
@@ -31,7 +32,7 @@ class FeatureSection(NamedTuple):
     feature: Feature
     facts: list[str]
     caution: str
-    pictures: list[Plot | TextTable]
+    pictures: list[Plot | TextTable | SurvivalPlot]
     """The target by bin, and the first test's working where that fits beside it."""
     figures: TextTable
     """Of the association tests, and the techniques that decide."""
@@ -56,14 +57,16 @@ def section(feature: Feature, results: ResultsFile, *, complete: bool) -> Featur
     brief = [test for test in shown if test not in full]
 
     accounts = [_account(test, feature, results) for test in full]
-    pictures: list[Plot | TextTable] = []
+    pictures: list[Plot | TextTable | SurvivalPlot] = []
     if chart := feature.chart:
         single = len(chart.series) == 1
         first = accounts[0].working if accounts else []
         table = full[0].contingency if full else None
         if single and first and (not table or len(table.columns) <= 3):
             first.pop(0)
-            pictures = _working(full[0], results, HALF)[:1]
+            pictures = [*_working(full[0], results, HALF)[:1]]
+        if chart.curves:
+            pictures = [survival_curves(chart, chart.curves, results)]
         room = HALF if pictures else WIDE if single else FULL
         pictures.insert(0, target_plot(feature, chart, results, room))
     return FeatureSection(
@@ -210,7 +213,10 @@ def _statistic(test: TestResult) -> str:
 def _effect(test: TestResult, feature: Feature, results: ResultsFile) -> str:
     """A regression's effect is its coefficient, where the feature has only one."""
     if test.effect:
-        return f"{figures.unbroken(test.effect.label)} {figures.estimate(test.effect)}"
+        text = f"{figures.unbroken(test.effect.label)} {figures.estimate(test.effect)}"
+        if test.unadjusted:
+            text += f"; without the controls {figures.estimate(test.unadjusted)}"
+        return text + f"; concordance {figures.fixed(test.concordance)}" * bool(test.concordance)
     if test.test == "regression" and results.regression:
         terms = [term for term in results.regression.terms if term.feature == feature.name]
         if len(terms) == 1 and terms[0].low is not None:

@@ -132,16 +132,25 @@ def _setting(results: ResultsFile) -> str:
     if target.positive in target.classes and target.positive is not None:
         positives = target.classes[target.positive]
         share = figures.rate(positives / data.rows_used)
+        if target.weight and not target.duration and target.rate is not None:
+            share = f"{figures.rate(target.rate)} by weight"
         about += f"; “{target.positive}” in {wording.count(positives, 'row')}, {share}"
     elif target.classes:
         about += f"; {len(target.classes):,} {'levels' if target.type == 'ordinal' else 'classes'}"
     elif target.type == "numeric" and target.mean is not None:
         mean, sd = figures.number(target.mean, 4), figures.number(target.sd, 4)
         about += f"; mean {mean}, standard deviation {sd}"
+    if target.type == "count":
+        unit = f"unit of {target.exposure}" if target.exposure else "row"
+        about += f"; {figures.number(target.rate)} per {unit}"
+    about += f"; follow-up in {target.duration}" * bool(target.duration)
     rows = f"all {data.rows:,} rows"
     if data.rows_used < data.rows:
         rows = f"{data.rows_used:,} of the {data.rows:,} rows"
     source = re.sub(r"^[^*?:]*/(?=[^/*?]+\.\w+$)", "", data.source)
+    if target.weight:
+        worth = figures.whole(target.effective_rows or data.rows_used)
+        source += f", weighted by {target.weight} and worth {worth} rows of equal weight"
     return f"The target is {target.name} ({about}). The analysis uses {rows} of {source}."
 
 

@@ -30,6 +30,7 @@ REASONS = {
     "not_needed": "Not needed",
     "untestable": "Could not be tested",
     "leakage": "Held back: possible leak",
+    "control": "Control",
     "override": "Override",
 }
 """Each `reason` code, with its label in reports."""

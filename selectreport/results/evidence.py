@@ -93,6 +93,16 @@ class Bin(Record):
     """With `information_value`: ln(share of negatives / share of positives)."""
 
 
+class Curves(Record):
+    """Kaplan-Meier curves, one for each of a chart's bins."""
+
+    times: list[float]
+    survival: list[list[float | None]]
+    """None once too few of the bin's rows are at risk."""
+    at_risk: list[list[int]]
+    """At every tenth of `times`."""
+
+
 class Chart(Record):
     """The target by level or quantile bin of a feature."""
 
@@ -107,6 +117,7 @@ class Chart(Record):
     ordered: bool
     """Whether bins of kind `value` have an order, so that a line may join them."""
     bins: list[Bin]
+    curves: Curves | None = None
 
 
 class TestResult(Record):
@@ -144,6 +155,10 @@ class TestResult(Record):
     contingency: Contingency | None = None
     anova: AnovaTable | None = None
     comparison: Comparison | None = None
+    unadjusted: Effect | None = None
+    """With controls: the effect without them."""
+    concordance: float | None = None
+    """Survival: Harrell's C of the feature alone."""
     partner: str | None = None
     """Interaction: the other feature of the best pair."""
     chart: Chart | None = None

@@ -38,7 +38,7 @@ class Step(Record):
 class Regression(Record):
     """The fit on all features. Each feature's joint test is among its own `tests`."""
 
-    model: Literal["ols", "logistic", "multinomial"]
+    model: Literal["ols", "logistic", "multinomial", "poisson", "cox"]
     n: int
     outcome: str
     """What is modelled, in words."""

@@ -33,7 +33,7 @@ class Data(Record):
     sha256: str
     rows: int
     rows_filtered: int
-    """Left out by `where`, or set aside because they have no value in any feature."""
+    """Left out by `where`, for zero weight or exposure, or for having no value in any feature."""
     rows_without_target: int
     """Including those set aside because their class is too small to test."""
     rows_used: int
@@ -45,13 +45,20 @@ class Data(Record):
 
 class Target(Record):
     name: str
-    type: ColumnType
+    type: ColumnType | Literal["count", "survival"]
     type_reason: str
     positive: str | None = None
     classes: dict[str, int] = {}
     """Rows in each class, in order; empty for a numeric target."""
     mean: float | None = None
     sd: float | None = None
+    weight: str | None = None
+    exposure: str | None = None
+    duration: str | None = None
+    rate: float | None = None
+    """The positive class's weighted share, or the events for each unit of exposure or time."""
+    effective_rows: float | None = None
+    """With weights: Kish's effective sample size."""
 
 
 class Policy(Record):

@@ -11,9 +11,10 @@ from pydantic import ValidationError
 from selectreport.spec import model
 from selectreport.spec.document import KeyPath, Problem
 from selectreport.spec.options import TECHNIQUES, able_to
+from selectreport.spec.targets import target_problems
 from selectreport.spec.text import nearest, quote, suggest
 from selectreport.stats.companions import COMPANIONS
-from selectreport.stats.methods import MAIN_TESTS
+from selectreport.stats.methods import NAMED_TESTS
 
 MAX_DECLARED_LEVELS = 10_000
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -84,7 +85,7 @@ def field_problems(error: ValidationError) -> Iterator[Problem]:
         elif kind == "literal_error" and isinstance(given, str):
             choices = re.findall(r"'([^']*)'", detail["ctx"]["expected"])
             hint = suggest(given, choices)
-            if path[:2] == ("decision", "by") and given in (*MAIN_TESTS, *COMPANIONS):
+            if path[:2] == ("decision", "by") and given in (*NAMED_TESTS, *COMPANIONS):
                 hint = "Write `association`, which covers the tests listed by name."
             if path[0] == "features" and given in ("drop", "keep"):
                 hint = f"Write `{{decision: {given}, reason: ...}}`, or `ignore` to leave it out."
@@ -145,7 +146,7 @@ def cross_problems(values: dict[str, Any]) -> Iterator[Problem]:
     target = _mapping(values.get("target"))
     yield from _levels(("target",), target)
     kind = _not_binary(target)
-    if kind and "positive" in target:
+    if kind and kind != "survival" and "positive" in target:
         message = f"`positive` is for a binary target, and this one is {kind}. Remove it."
         yield ("target", "positive"), message
     tests = _mapping(model.entries(values.get("tests", model.DEFAULT_TESTS)))
@@ -158,6 +159,9 @@ def cross_problems(values: dict[str, Any]) -> Iterator[Problem]:
             yield ("tests", name), message
     for name, feature in _mapping(values.get("features")).items():
         yield from _feature(name, _mapping(feature))
+    features = {name: _mapping(f) for name, f in _mapping(values.get("features")).items()}
+    listed = tests if "tests" in values else {}
+    yield from target_problems(target, _mapping(values.get("dataset")), features, listed)
     if values.get("other_features") == "ignore" and not values.get("features"):
         message = "`other_features: ignore` leaves nothing to test. List columns under `features`."
         yield ("other_features",), message
@@ -168,7 +172,7 @@ def _not_binary(target: dict[str, Any]) -> str | None:
     kind, levels = target.get("type", "infer"), target.get("levels")
     if kind == "infer" and isinstance(levels, list) and len(levels) > 2:
         return "categorical"
-    return kind if kind in ("numeric", "categorical", "ordinal") else None
+    return kind if kind in ("numeric", "categorical", "ordinal", "count", "survival") else None
 
 
 def _is_true(value: Any) -> bool:
@@ -244,8 +248,8 @@ def _feature(name: str, feature: dict[str, Any]) -> Iterator[Problem]:
     path = ("features", name)
     yield from _levels(path, feature)
     test = feature.get("test")
-    if isinstance(test, str) and test not in MAIN_TESTS:
-        yield (*path, "test"), f"There is no main test {quote(test)}. {suggest(test, MAIN_TESTS)}"
+    if isinstance(test, str) and test not in NAMED_TESTS:
+        yield (*path, "test"), f"There is no main test {quote(test)}. {suggest(test, NAMED_TESTS)}"
     if "decision" in feature and not str(feature.get("reason", "")).strip():
         yield (*path, "decision"), f"The `decision` on {quote(name)} needs a `reason`."
     if feature.get("type") == "ignore":
@@ -261,7 +265,7 @@ def _feature(name: str, feature: dict[str, Any]) -> Iterator[Problem]:
 
 
 def _tests(tests: dict[str, Any], decision: dict[str, Any]) -> Iterator[Problem]:
-    named = [name for name in tests if name in (*MAIN_TESTS, *COMPANIONS)]
+    named = [name for name in tests if name in (*NAMED_TESTS, *COMPANIONS)]
     if named and "association" in tests:
         yield (
             ("tests", named[0]),
@@ -270,7 +274,7 @@ def _tests(tests: dict[str, Any], decision: dict[str, Any]) -> Iterator[Problem]
         )
     # A misspelt test is reported once, not again for each setting that needs it.
     runs = {nearest(name, model.Tests.model_fields) for name in list(tests)[:200]}
-    if runs & {*MAIN_TESTS, *COMPANIONS}:
+    if runs & {*NAMED_TESTS, *COMPANIONS}:
         runs.add("association")
     by = decision.get("by", [])
     for index, name in enumerate(by if isinstance(by, list) else [by]):

@@ -89,6 +89,8 @@ class DatasetSpec(Section):
     """A column whose equal values mark rows that are not independent."""
     time: Label | None = None
     """A column of dates or numbers that orders the rows."""
+    weight: Label | None = None
+    """A column of sampling weights. Their scale changes nothing."""
     repeats: bool = False
     """Rows that are equal, identifiers aside, are copies of one observation."""
     independent: bool | list[Literal["repeats", "group", "time"]] = False
@@ -119,9 +121,13 @@ class TargetSpec(Section):
     type: TargetType = "infer"
     """The target's type."""
     positive: Label | None = None
-    """A binary target's class of interest. Default: 1, true or yes, else the rarer class."""
+    """The class of interest, or the event. Default: 1, true or yes, else the rarer class."""
     levels: list[Label] | None = None
     """Every class, lowest first if the target is ordinal."""
+    exposure: Label | None = None
+    """For `count`: the column that events are counted over, such as years insured."""
+    duration: Label | None = None
+    """For `survival`: the column with the time until the event, or until follow-up ended."""
 
 
 class FeatureSpec(Section):
@@ -133,6 +139,8 @@ class FeatureSpec(Section):
     """Further cells that mean "no value", in this column alone."""
     test: str | None = None
     """The main test to run, in place of the planner's choice."""
+    role: Literal["control"] | None = None
+    """A `control` is always kept, and every other feature is tested given it."""
     description: Label | None = None
     """What the column means, for the report."""
     decision: Decision | None = None
@@ -209,6 +217,7 @@ class Spec(Section):
             return self.other_features == "infer"
         return all(
             feature.type == "ignore"
+            or feature.role
             or feature.decision == "drop"
             or ((feature.decision or feature.settles) and feature.type == "infer")
             for feature in (self.features or {}).values()
@@ -234,8 +243,28 @@ class Spec(Section):
         return values | {"tests": tests | {"association": {}}}
 
     @property
+    def extras(self) -> dict[str, str]:
+        """The columns that qualify the target: its weight, exposure and duration."""
+        named = {
+            "weight": self.dataset.weight,
+            "exposure": self.target.exposure,
+            "duration": self.target.duration,
+        }
+        return {key: name for key, name in named.items() if name is not None}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_default_tests(cls, values: Any) -> Any:
+        """The default tests, less those that do not suit the target."""
+        target = values.get("target") if isinstance(values, dict) else None
+        kind = dict(target).get("type") if isinstance(target, dict | Section) else None
+        if kind not in ("count", "survival") or "tests" in values:
+            return values
+        return values | {"tests": [name for name in DEFAULT_TESTS if TECHNIQUES[name].suits(kind)]}
+
+    @property
     def columns_named(self) -> set[str]:
-        roles = [self.target.name, self.dataset.group, self.dataset.time]
+        roles = [self.target.name, self.dataset.group, self.dataset.time, *self.extras.values()]
         return {*filter(None, roles), *self.dataset.where, *(self.features or ())}
 
     @cached_property

@@ -12,7 +12,7 @@ from pydantic_core import PydanticCustomError
 
 from selectreport.spec.text import nearest
 from selectreport.stats.companions import COMPANIONS, IMPLIED
-from selectreport.stats.methods import MAIN_TESTS
+from selectreport.stats.methods import NAMED_TESTS
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Ability = Literal["decide", "test", "rank", "narrow"]
@@ -38,6 +38,11 @@ class Options(Section):
     """
     target: ClassVar[str | None] = None
     """The one type of target that it works with."""
+    not_for: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def suits(cls, target: str) -> bool:
+        return cls.target in (None, target) and target not in cls.not_for
 
 
 class AssociationOptions(Options):
@@ -57,6 +62,7 @@ class ChiSquareOptions(Options):
 
 
 class InformationOptions(Options):
+    not_for = ("count", "survival")
     can = ("decide", "test", "rank")
     method: Literal["binned", "knn"] = "binned"
     """Count the table of bins, or use scikit-learn's nearest-neighbour estimate."""
@@ -155,7 +161,7 @@ class TechniqueList(Section):
     @cached_property
     def named(self) -> tuple[str, ...]:
         """The main tests listed in place of `association`."""
-        return tuple(name for name in self.listed if name in MAIN_TESTS)
+        return tuple(name for name in self.listed if name in NAMED_TESTS)
 
     @property
     def associates(self) -> bool:
@@ -173,7 +179,7 @@ _BY_NAME: dict[str, Any] = {
         {"chi_square": ChiSquareOptions}.get(name, Options) | None,
         Field(None, description=test.description.partition(". ")[0].rstrip(".") + "."),
     )
-    for name, test in (MAIN_TESTS | COMPANIONS).items()
+    for name, test in (NAMED_TESTS | COMPANIONS).items()
     if name not in IMPLIED
 }
 if TYPE_CHECKING:

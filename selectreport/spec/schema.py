@@ -3,7 +3,7 @@
 from typing import Any
 
 from selectreport.spec.model import DEFAULT_TESTS, Spec
-from selectreport.stats.methods import MAIN_TESTS
+from selectreport.stats.methods import NAMED_TESTS
 
 Schema = dict[str, Any]
 LABEL: Schema = {"type": ["string", "number", "boolean"]}
@@ -46,8 +46,8 @@ def spec_schema() -> Schema:
     tests = sections["Tests"]["properties"]
     for section, names in (
         (top, ["title"]),
-        (dataset, ["group", "time", "sheet"]),
-        (target, ["name", "positive"]),
+        (dataset, ["group", "time", "sheet", "weight"]),
+        (target, ["name", "positive", "exposure", "duration"]),
         (feature, ["description", "reason"]),
         (report, ["author", "purpose"]),
     ):
@@ -58,7 +58,7 @@ def spec_schema() -> Schema:
     for section in (dataset, feature):
         _retype(section["missing"], _array(CELL), CELL)
     dataset["where"]["additionalProperties"] = {"anyOf": [_array(CELL), CELL]}
-    _retype(feature["test"], {"enum": list(MAIN_TESTS)})
+    _retype(feature["test"], {"enum": list(NAMED_TESTS)})
     for field in (decision["by"], decision["fail_on"], report["formats"], feature["settles"]):
         _retype(field, *_forms(field), _forms(field)[0]["items"])
     for field in (decision["min_strength"], decision["top_k"]):

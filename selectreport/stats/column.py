@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,5 +37,31 @@ class Column:
     notes: tuple[str, ...] = ()
     """What was done to read it, as sentences that name the column."""
 
+    weight: Floats | None = None
+    """For a target, each row's sampling weight. Their mean over the whole table is 1."""
+    exposure: Floats | None = None
+    """For a target of counts, what they are counted over."""
+    duration: Floats | None = None
+    """For a survival target, the time until the event or the end of follow-up."""
+
+    @property
+    def family(self) -> str:
+        """A target's key in `FAMILIES`."""
+        return (
+            "survival"
+            if self.duration is not None
+            else "count"
+            if self.exposure is not None
+            else self.type
+        )
+
+    @property
+    def extras(self) -> dict[str, Floats]:
+        found = {"weight": self.weight, "exposure": self.exposure, "duration": self.duration}
+        return {key: values for key, values in found.items() if values is not None}
+
     def take(self, rows: Ints | None) -> "Column":
-        return self if rows is None else replace(self, values=self.values[rows])
+        if rows is None:
+            return self
+        extras: dict[str, Any] = {key: values[rows] for key, values in self.extras.items()}
+        return replace(self, values=self.values[rows], **extras)

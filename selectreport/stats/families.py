@@ -24,7 +24,7 @@ class Family:
     """One number for each row that stands for its target."""
     chart: Literal["rate", "mean"]
     """What a feature's chart shows in each bin."""
-    model: Literal["ols", "logistic", "multinomial"]
+    model: Literal["ols", "logistic", "multinomial", "poisson", "cox"]
     metric: str
     """How a model is scored on held-out rows."""
     tests: Mapping[str, str]
@@ -68,6 +68,10 @@ FAMILIES = {
         "R²",
         _tests("welch_t mann_whitney", "anova kruskal", "spearman", "pearson spearman"),
     ),
+    "count": Family(
+        _ranks, "mean", "poisson", "Share of deviance explained", _tests(*["poisson"] * 4)
+    ),
+    "survival": Family(_in_largest_class, "mean", "cox", "Concordance", _tests(*["cox"] * 4)),
 }
 
 

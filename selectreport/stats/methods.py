@@ -34,7 +34,7 @@ class Description:
         if "'s " in self.name:
             return self.name
         eponym = self.name.startswith(
-            ("Mann", "Kruskal", "Cochran", "Pearson", "Spearman", "Kendall")
+            ("Mann", "Kruskal", "Cochran", "Pearson", "Spearman", "Kendall", "Poisson", "Cox")
         )
         return f"the {self.name if eponym else self.name[0].lower() + self.name[1:]}"
 
@@ -223,3 +223,45 @@ _METHODS = [
     ),
 ]
 MAIN_TESTS = {method.id: method for method in _METHODS}
+
+_ROBUST = " The variance is the larger of the robust one and the model's."
+_SCORE_TESTS = [
+    Description(
+        "score",
+        "Score test",
+        "With weights or controls, this tests the feature's values, ranks or levels against the "
+        "weighted residuals of a model of the target on the controls." + _ROBUST,
+        "{y} does not depend on {x}.",
+        "{y} depends on {x}.",
+    ),
+    Description(
+        "poisson",
+        "Poisson score test",
+        "For counts, this tests the feature against observed less expected events, where the "
+        "expected ones follow the exposure. It allows for overdispersion. The effect size is the "
+        "rate ratio." + _ROBUST,
+        "The rate of {y} does not depend on {x}.",
+        "The rate of {y} depends on {x}.",
+    ),
+    Description(
+        "cox",
+        "Cox score test",
+        "For survival, this tests the feature against the martingale residuals. The effect size "
+        "is the hazard ratio, with Efron's rule for ties." + _ROBUST,
+        "The hazard of {y} does not depend on {x}.",
+        "The hazard of {y} depends on {x}.",
+    ),
+    Description(
+        "log_rank",
+        "Log-rank test",
+        "Compares the events in each level with those expected from its share of the rows at "
+        "risk. It takes no weights or controls.",
+        "Survival until {y} is the same at every level of {x}.",
+        "Survival until {y} differs between levels of {x}.",
+    ),
+]
+SCORE_TESTS = {test.id: test for test in _SCORE_TESTS}
+"""Main tests against the residuals of a `NullModel`."""
+NEEDS_TARGET = {"poisson": "count", "cox": "survival", "log_rank": "survival"}
+NAMED_TESTS = MAIN_TESTS | {code: SCORE_TESTS[code] for code in NEEDS_TARGET}
+"""The main tests that a spec can list or pin."""

@@ -16,7 +16,7 @@ def techniques_of(context: Context) -> dict[str, Technique]:
     spec, target = context.spec, context.dataset.target
     codes = [code for code in TECHNIQUES if code == "association" or code in spec.techniques]
     for code in codes:
-        if (needed := TECHNIQUES[code].target) and needed != target.type:
-            message = f"{code} needs a {needed} target, and {target.name} is {target.type}."
+        if (needed := TECHNIQUES[code].target) and needed != target.family:
+            message = f"{code} needs a {needed} target, and {target.name} is {target.family}."
             raise context.loaded.error([(("tests", code), f"{message} Remove it from tests.")])
     return {code: technique_class(code)(getattr(spec.tests, code)) for code in codes}

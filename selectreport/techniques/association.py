@@ -6,7 +6,7 @@ from selectreport.decision.explain import PRESENCE, allowed, figures, p_of, size
 from selectreport.decision.selection import Selection
 from selectreport.decision.technique import Sign, Technique, by_p_value
 from selectreport.stats.companions import COMPANIONS
-from selectreport.stats.methods import MAIN_TESTS, ORDERED, Description
+from selectreport.stats.methods import MAIN_TESTS, ORDERED, SCORE_TESTS, Description
 from selectreport.univariate.evidence import Evidence
 from selectreport.wording import number
 
@@ -18,7 +18,7 @@ SIGNED = (
     "spearman_rho",
     "kendall_tau",
 )
-TESTS = MAIN_TESTS | COMPANIONS
+TESTS = MAIN_TESTS | SCORE_TESTS | COMPANIONS
 WHERE = {
     "shape": " across its bins",
     "missingness": " in whether it is missing",

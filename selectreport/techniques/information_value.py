@@ -85,7 +85,7 @@ class InformationValue(Technique):
 
     def review(self, selection: Selection) -> Review:
         judgements = dict(super().review(selection).judgements)
-        for feature in selection.candidates:
+        for feature in (f for f in selection.candidates if f.name in judgements):
             value, said = feature.score(self.about.id).value, judgements[feature.name]
             if value < self.options.threshold:
                 said = said._replace(passed=False, reason="low_information")

@@ -16,7 +16,7 @@ from selectreport.stats.subsets import Subsets, overlaps_in, retest
 from selectreport.univariate.association import Score
 from selectreport.univariate.evidence import Evidence, Measure, Subject
 from selectreport.univariate.findings import verdict_fields
-from selectreport.univariate.table_test import nats, table_test
+from selectreport.univariate.table_test import nats, table_test, weighted_table
 
 AMPLE = 25
 """From this expected count, a cell's share of the chance level follows the chi-square formula."""
@@ -84,8 +84,10 @@ class MutualInformation(Technique):
         binned = binned.swapped.binned.swapped if pair.y.quantity else binned
         if not (found := table_test(subject, binned, entry.id)):
             return None
-        n, value, note = binned.n, float(nats(binned.table)), found.note
+        n, value, note = binned.n, float(nats(weighted_table(subject, binned))), found.note
         chance, neighbors = chance_level(binned.x.counts, binned.y.counts), self.options.neighbors
+        if (weight := context.dataset.target.weight) is not None:
+            chance *= float(np.square(weight).mean() / weight.mean() ** 2)
         if self.options.method == "knn" and (pair.x.quantity or pair.y.quantity):
             value, used = _by_neighbours(
                 pair, neighbors, seeded(context.spec.seed, pair.x.name, entry.id)
@@ -108,7 +110,7 @@ class MutualInformation(Technique):
         )
         halves = (
             _in_halves(found.overlap, context.halves, found.design_effect)
-            if context.halves
+            if context.halves and not subject.settings.null_model
             else None
         )
         return Measure(result, Score(value - chance, found.p.log10, value), halves)

@@ -68,7 +68,11 @@ class Probes(Technique):
         context, dataset = selection.context, selection.context.dataset
         names = [f"probe {i + 1} ({KINDS[i % len(KINDS)]})" for i in range(self.options.count)]
         # Values are dealt out by target, group and time, so the order of the file cannot matter.
-        keys = [key for key in (dataset.time, dataset.group) if key is not None]
+        keys = [
+            key
+            for key in (dataset.time, dataset.group, *dataset.target.extras.values())
+            if key is not None
+        ]
         work = partial(_probe, np.lexsort([*keys, context.shared.target.codes]).astype(np.int32))
         shared = replace(
             context.shared, measures={c: t.measure for c, t in selection.techniques.items()}

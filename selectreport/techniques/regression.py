@@ -42,7 +42,7 @@ def _fit(context: Context, candidates: Sequence[Evidence]) -> Fitted:
     spec, options = context.spec, context.spec.tests.regression
     assert options
     decides = "regression" in spec.deciders
-    strongest = strongest_first(candidates)
+    strongest = sorted(strongest_first(candidates), key=lambda f: f.name not in context.controls)
     most = DECIDING_FEATURES if decides or len(strongest) <= ALL_FEATURES else STRONGEST
     names, presence_only = [feature.name for feature in strongest], presence_only_names(candidates)
     size = min(options.max_rows or (context.rows if decides else context.sample_size), context.rows)
@@ -70,13 +70,15 @@ def _fit(context: Context, candidates: Sequence[Evidence]) -> Fitted:
         correction=spec.decision.correction,
         decides=decides,
         presence_only=presence_only,
-        overridden=context.overrides,
+        overridden={*context.overrides, *context.controls},
+        # A feature must not pass for following a curve that a control's straight line misses.
+        curves=dict.fromkeys(context.controls) if decides else None,
         dependence=context.shared.settings.dependence,
     )
     fitted = regress(columns, request)
     failed = {step.feature for step in fitted.summary.steps}
     if curves := _curves([f for f in candidates if f.name in failed], spec.decision.alpha):
-        fitted = regress(columns, replace(request, curves=curves))
+        fitted = regress(columns, replace(request, curves={**(request.curves or {}), **curves}))
         notes.append(f"A straight line missed {series(list(curves))}, so a spline was fitted.")
     beyond = dict.fromkeys(names[most:], f"The fit takes the {most:,} strongest features.")
     fitted.summary.notes.extend(notes)

@@ -16,7 +16,8 @@ from selectreport.stats.margin import Margin, fewest_rows
 from selectreport.stats.overlap import Overlap
 from selectreport.stats.subsets import Subsets, overlaps_in, retest
 from selectreport.stats.tails import Z95, critical
-from selectreport.univariate.findings import Finding, TestSettings, run
+from selectreport.univariate.adjusted import run_adjusted
+from selectreport.univariate.findings import Choice, Finding, TestSettings, run
 from selectreport.univariate.planner import Plan, companion, obstacle
 
 PROMISING = -0.7
@@ -69,10 +70,16 @@ class Part(NamedTuple):
     @classmethod
     def of(cls, finding: Finding, target: Margin, halves: Subsets | None) -> "Part":
         overlap = finding.overlap
-        classes = target.type == "categorical" and finding.result.test != "order"
+        classes = (
+            not finding.retest and target.type == "categorical" and finding.result.test != "order"
+        )
         scale = overlap.n / target.n * (_of_all_classes(overlap) if classes else 1)
-        found = halves and retest(overlap, overlaps_in(overlap, halves), finding.inflation.factor)
-        return cls(finding.result, finding.explained, scale, found or None, finding.span)
+        found = None
+        if halves and finding.retest:
+            found = finding.retest(halves)
+        elif halves:
+            found = retest(overlap, overlaps_in(overlap, halves), finding.inflation.factor)
+        return cls(finding.result, finding.explained, scale, found, finding.span)
 
 
 def _of_all_classes(overlap: Overlap) -> float:
@@ -158,7 +165,16 @@ class Association:
         return replace(self, parts=[*self.parts, part])
 
 
+def _run(
+    choice: Choice, feature: str, target: str, settings: TestSettings, weight: float
+) -> Finding:
+    return (run_adjusted if settings.null_model else run)(choice, feature, target, settings, weight)
+
+
 def _magnitudes(finding: Finding, halves: Subsets) -> Floats:
+    if finding.retest:
+        tails = np.maximum(finding.retest(halves)[0], -300)
+        return special.chdtri(finding.result.df[0], 10**tails)
     n, trace, df = overlaps_in(finding.overlap, halves)[:3]
     ratio = trace / np.maximum(1 - trace, 1e-12) * np.maximum(n - 1 - df, 0) / np.maximum(df, 1)
     sizes = {"F": ratio, "t": ratio**0.5, "χ²": n * trace, "H": (n - 1) * trace}
@@ -184,13 +200,16 @@ def _searched(
         for view in search.views():
             if obstacle(view.pair, fewest_rows(target.n)):
                 continue
-            choice = companion(search.role, view.pair, search.purpose, view.method)
+            choice = companion(
+                search.role, view.pair, search.purpose, settings.null_model, view.method
+            )
             overlap, weight = choice.overlap, weights[search.role] * view.share
-            quick = overlap.null.tail(overlap.trace) - math.log10(weight)
-            larger = quick < alpha and overlap.r2 * overlap.n / target.n > LARGER * share
-            if not (larger or quick < min(best, max(alpha, PROMISING))):
-                continue
-            finding = run(choice, feature, target.name, settings, weight)._replace(span=view.span)
+            if not settings.null_model:
+                quick = overlap.null.tail(overlap.trace) - math.log10(weight)
+                larger = quick < alpha and overlap.r2 * overlap.n / target.n > LARGER * share
+                if not (larger or quick < min(best, max(alpha, PROMISING))):
+                    continue
+            finding = _run(choice, feature, target.name, settings, weight)._replace(span=view.span)
             part = Part.of(finding, target, None)
             if part.log10_p < min(best, 0) or (
                 part.log10_p < alpha and part.share > LARGER * share
@@ -212,7 +231,7 @@ def run_plan(
                 found._replace(result=found.result.model_copy(update={"weight": weight}))
             )
         else:
-            findings.append(run(choice, feature, target.name, settings, weight))
+            findings.append(_run(choice, feature, target.name, settings, weight))
     return findings + (
         _searched(plan, feature, target, settings, findings) if plan.searches else []
     )

@@ -25,6 +25,7 @@ from selectreport.univariate.findings import Finding, TestSettings
 from selectreport.univariate.hints import Hint, dependence_hints
 from selectreport.univariate.planner import Plan, Screen, misfit, plan_feature
 from selectreport.univariate.profile import profile
+from selectreport.univariate.rates import reweighed
 from selectreport.univariate.scores import score_halves, score_result
 
 DRAWN = ("band", "levels", "cycle")
@@ -73,6 +74,8 @@ class FeatureContext:
     measures: Mapping[str, Callable[[Subject], Measure | None]] = field(default_factory=dict)
     halves: Subsets | None = None
     periods: Subsets | None = None
+    scores: Floats = field(default_factory=lambda: np.empty(0))
+    """One number for each row that stands for its target, or for its residual."""
     has_partners: bool = False
     """Whether there are other features to interact with."""
     target_changes: Floats = field(default_factory=lambda: np.empty((0, 0)))
@@ -158,6 +161,9 @@ def plan_column(context: FeatureContext, column: Column, pinned: str | None = No
     found = profile(column, pair.x)
     later = ("interaction",) * context.has_partners
     settings, changes = context.settings, None
+    if settings.null_model and column.name in settings.null_model.controls:
+        plain = settings.without_controls if context.dataset.target.extras else None
+        settings, later = replace(settings, null_model=plain), ()
     if (dependence := settings.dependence) and pair.n:
         dataset, time = context.dataset, context.dataset.time
         if (
@@ -187,6 +193,7 @@ def plan_column(context: FeatureContext, column: Column, pinned: str | None = No
         pinned,
         later,
         two_readings=two_readings,
+        model=settings.null_model,
     )
     evidence = Evidence(
         column.name, column.type, column.reason, column.notes, found, _digest(column), asked.screen
@@ -205,7 +212,7 @@ def _plan_named(context: FeatureContext, name: str) -> Planned | ColumnFault:
         return ColumnFault(name, message, in_spec=True)
     planned = plan_column(context, column, pinned)
     if context.spec.dataset.undeclared:
-        planned.evidence.hints = dependence_hints(column, planned.pair, context.target)
+        planned.evidence.hints = dependence_hints(column, planned.pair, context.scores)
     return planned
 
 
@@ -244,6 +251,25 @@ def _changes(context: FeatureContext, planned: Planned, weight: float) -> Part:
     )
 
 
+def _chart(context: FeatureContext, bins: Bins, design_effect: float, *, curves: bool) -> Chart:
+    drawn, target = chart(bins, design_effect, context.mean_effect), context.dataset.target
+    if not (model := context.settings.null_model) or not target.extras:
+        return drawn
+    codes = bins.of_rows()
+    if bins.values and not bins.missingness and bins.values.n < len(codes):
+        codes[
+            np.setdiff1d(np.arange(len(codes)), bins.values.coding().pick(np.arange(len(codes))))
+        ] = len(drawn.bins)
+    return reweighed(
+        drawn,
+        codes,
+        target,
+        context.target,
+        design_effect,
+        model.fits[0].response.sets if curves else None,
+    )
+
+
 def _associate(
     context: FeatureContext, planned: Planned, plan: Plan, findings: Sequence[Finding]
 ) -> Association:
@@ -253,7 +279,7 @@ def _associate(
         if finding.result.test in DRAWN:
             pair = finding.overlap.pair
             bins = Bins.of(pair if pair.y.name == target.name else pair.swapped, None, target)
-            picture = chart(bins, finding.inflation.factor, context.mean_effect)
+            picture = _chart(context, bins, finding.inflation.factor, curves=False)
             finding = finding._replace(result=finding.result.model_copy(update={"chart": picture}))
         drawn.append(finding)
     found = combine(drawn, plan, target, context.halves)
@@ -275,13 +301,15 @@ def run_tests(context: FeatureContext, planned: Planned) -> Evidence:
     evidence.associate(found := _associate(context, planned, asked, findings))
     values = None if asked.screen else pair
     evidence.leak = leaks.leak_sign(values, missingness, target, found.strength.value)
+    evidence.leak = evidence.leak or leaks.follow_up_sign(values, context.dataset.target)
     bins, design_effect = (
         Bins.of(values, missingness, target),
         max(f.inflation.factor for f in findings),
     )
-    evidence.chart = chart(bins, design_effect, context.mean_effect)
+    evidence.chart = _chart(context, bins, design_effect, curves=True)
     charts = [evidence.chart, *(test.chart for test in found.tests if test.chart)]
-    evidence.risk_ratio = risk_ratio(charts, target, column.name, design_effect)
+    if not settings.null_model:
+        evidence.risk_ratio = risk_ratio(charts, target, column.name, design_effect)
     subject = Subject(
         context, column, values or missingness or pair, bins, findings, settings, found.log10_p
     )

@@ -1,18 +1,22 @@
 """Runs one chosen test and writes down its evidence."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
 from selectreport.results import Condition, NullDistribution, TestResult
 from selectreport.stats import tails
+from selectreport.stats.column import Floats
 from selectreport.stats.corrections import significant
 from selectreport.stats.dependence import Dependence, Inflation
 from selectreport.stats.intervals import Explained
 from selectreport.stats.measurement import Case, Statistic
 from selectreport.stats.methods import Description, Method
+from selectreport.stats.null_model import NullModel
 from selectreport.stats.overlap import Overlap
 from selectreport.stats.permutation import PValue, permutation_p, seeded
+from selectreport.stats.subsets import Subsets
 from selectreport.univariate.summaries import comparison, contingency
 from selectreport.wording import number, p_text
 
@@ -23,6 +27,9 @@ class TestSettings:
     seed: int
     yates: bool = False
     dependence: Dependence | None = None
+    null_model: NullModel | None = None
+    """Where there are weights, exposure, censoring or controls."""
+    without_controls: NullModel | None = None
 
     def inflation(self, overlap: Overlap) -> Inflation:
         return self.dependence.of_overlap(overlap) if self.dependence else Inflation()
@@ -33,7 +40,7 @@ class Choice:
     """A planned test. `role` is the method itself, or the companion that it serves."""
 
     role: Description
-    method: Method
+    method: Description
     overlap: Overlap
     conditions: list[Condition]
     why: str
@@ -52,6 +59,8 @@ class Finding(NamedTuple):
     inflation: Inflation
     span: tuple[float, float] | None = None
     """The values that a band runs from and to."""
+    retest: Callable[[Subsets], tuple[Floats, Floats]] | None = None
+    """For a score test, its log10 p-value and share explained in each half-sample."""
 
 
 def verdict_fields(p: PValue, reading: Statistic | None, alpha: float) -> dict[str, Any]:
@@ -91,6 +100,7 @@ def run(
     choice: Choice, feature: str, target: str, settings: TestSettings, weight: float
 ) -> Finding:
     overlap, role, main = choice.overlap, choice.role, choice.role is choice.method
+    assert isinstance(choice.method, Method)
     inflation = settings.inflation(overlap)
     explained = Explained.of(overlap, inflation.factor)
     rng = partial(seeded, settings.seed, feature, role.id)

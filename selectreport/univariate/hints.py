@@ -9,9 +9,8 @@ from selectreport.data.roles import TIMED_SHARE
 from selectreport.stats.autocorrelation import Autocorrelation
 from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.dependence import standard
-from selectreport.stats.families import target_scores
 from selectreport.stats.margin import Margin
-from selectreport.stats.pair import Coded, Pair
+from selectreport.stats.pair import Pair
 
 FEWEST_UNITS = 6
 """Fewer groups are the levels of an ordinary category."""
@@ -86,19 +85,19 @@ def evenly_spaced(values: Floats) -> bool:
     return bool(np.mean(np.abs(steps / np.median(steps) - 1) < 0.15) >= 0.7)
 
 
-def dependence_hints(column: Column, pair: Pair, target: Coded) -> list[Hint]:
+def dependence_hints(column: Column, pair: Pair, scores: Floats) -> list[Hint]:
     margin, n = pair.x, pair.n
     effective = n * n / max(float(np.einsum("i,i", margin.counts, margin.counts, dtype=float)), 1)
     repeats = len(margin) >= FEWEST_UNITS and FEWEST_UNITS / 2 <= effective <= 0.8 * n
     timed = (
         len(margin) >= FEWEST_TIMES
-        and n >= TIMED_SHARE * target.margin.n
+        and n >= TIMED_SHARE * len(scores)
         and _counts_time(margin, effective)
     )
     if not (repeats or timed):
         return []
     coding = pair.coding()
-    units, y = coding.x.astype(np.intp), coding.pick(target_scores(target))
+    units, y = coding.x.astype(np.intp), coding.pick(scores)
     hints = []
     if repeats:
         found = Likeness.of(units, y, SAME)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from selectreport.stats.bins import MOST_LEVELS
+from selectreport.stats.column import Column
 from selectreport.stats.margin import Margin
 from selectreport.stats.overlap import Overlap
 from selectreport.stats.pair import CellCounts, Pair
@@ -225,3 +226,21 @@ def leak_sign(
         _after_the_event(values, missingness, target, *classes) for classes in _classes(target)
     )
     return next(filter(None, signs), None)
+
+
+def follow_up_sign(values: Pair | None, target: Column) -> str | None:
+    """A feature that is the follow-up time under another name gives the target away too."""
+    if target.duration is None or not (
+        values and values.x.quantity and len(values.x) > MOST_LEVELS
+    ):
+        return None
+    coding = values.coding()
+    x, duration = (v[:: max(values.n // 2000, 1)] for v in (coding.x, coding.pick(target.duration)))
+    ranks = [np.searchsorted(np.sort(v), v) for v in (x, duration)]
+    if (
+        not np.ptp(duration)
+        or not np.ptp(x)
+        or abs(np.asarray(np.corrcoef(ranks))[0, 1]) < STRENGTH
+    ):
+        return None
+    return f"It is almost the follow-up time of {target.name}"

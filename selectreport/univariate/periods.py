@@ -40,9 +40,14 @@ def by_period(finding: Finding, bins: Bins, periods: Subsets) -> list[Period]:
     sizes = counts.sum(axis=1)
     shares = np.maximum(counts, 0.5) / sizes[:, None]
     psi = ((shares - shares[0]) * np.log(shares / shares[0])).sum(axis=1)
-    found = overlaps_in(finding.overlap, periods)
+    found = None if finding.retest else overlaps_in(finding.overlap, periods)
     return [
-        Period(label=label, n=int(sizes[i]), effect=_period_effect(finding, found, i), psi=psi[i])
+        Period(
+            label=label,
+            n=int(sizes[i]),
+            effect=found and _period_effect(finding, found, i),
+            psi=psi[i],
+        )
         for i, label in enumerate(periods.labels)
     ]
 

@@ -12,7 +12,9 @@ from selectreport.stats.column import Column
 from selectreport.stats.companions import COMPANIONS
 from selectreport.stats.families import FAMILIES
 from selectreport.stats.margin import fewest_rows
-from selectreport.stats.methods import MAIN_TESTS, Method
+from selectreport.stats.methods import MAIN_TESTS, SCORE_TESTS, Method
+from selectreport.stats.null_model import NullModel, scores_of
+from selectreport.stats.overlap import Overlap
 from selectreport.stats.pair import Pair
 from selectreport.univariate.findings import Choice
 from selectreport.univariate.profile import shortfall
@@ -88,7 +90,33 @@ def _failures(choice: Choice) -> str:
     return series([condition.figure for condition in choice.conditions if not condition.met])
 
 
-def own_choice(pair: Pair) -> Choice:
+def _score_choice(pair: Pair, model: NullModel, test: str | None = None) -> Choice:
+    target = model.target
+    own = "score" if target.family == target.type else FAMILIES[target.family].tests["numeric"]
+    method = SCORE_TESTS[test or own]
+    side = scores_of(pair.x) if pair.x.ordered and method.id != "log_rank" else pair.x.as_groups
+    named = {"weight": "weights", "exposure": "exposure", "duration": "censoring"}
+    allowed = series(
+        [*(named[key] for key in target.extras), *["the controls"] * bool(model.controls)]
+    )
+    form = "levels" if side.scores is None else "ranks" if side.ranked else "values"
+    why = f"{pair.x.type} feature, {target.family} target: its {form}, allowing for {allowed}"
+    return Choice(method, method, Overlap(pair, side, pair.y.as_groups), [], sentence(why))
+
+
+def _asked_score(
+    pair: Pair, own: Choice, model: NullModel, listed: Sequence[str], pinned: str | None
+) -> Choice:
+    """Only the log-rank test differs from the planner's own. If pinned, it compares bins."""
+    if pinned == "log_rank" or ("log_rank" in listed and not pair.x.quantity and not pinned):
+        choice = _score_choice(pair.binned if pair.x.quantity else pair, model, "log_rank")
+        return replace(choice, why="The spec asks for it.", textbook=True)
+    return own
+
+
+def own_choice(pair: Pair, model: NullModel | None = None) -> Choice:
+    if model:
+        return _score_choice(pair, model)
     first, *second = FAMILIES[pair.y.type].main_tests(pair.x.type)
     choice = _consider(first, pair)
     kind = "bins" if pair.x.binned else f"{pair.x.type} feature"
@@ -122,8 +150,10 @@ def _asked_choice(pair: Pair, own: Choice, listed: Sequence[str], pinned: str | 
     return replace(next((option for option in options if option.sound), options[0]), textbook=True)
 
 
-def companion(role: str, pair: Pair, purpose: str, method: Method | None = None) -> Choice:
-    choice = _consider(method, pair) if method else own_choice(pair)
+def companion(
+    role: str, pair: Pair, purpose: str, model: NullModel | None, method: Method | None = None
+) -> Choice:
+    choice = _consider(method, pair) if method else own_choice(pair, model)
     detail = choice.why.partition(": ")[2]
     why = f"{purpose}; {detail}" if detail else f"{purpose}."
     return replace(choice, role=COMPANIONS[role], why=why)
@@ -176,6 +206,7 @@ def plan_feature(
     later: tuple[str, ...] = (),
     *,
     two_readings: bool = False,
+    model: NullModel | None = None,
 ) -> tuple[Plan, Plan]:
     """The plan that the spec asks for, and the planner's own. They are one object where they agree.
 
@@ -195,22 +226,24 @@ def plan_feature(
     companions = []
     if not screen and pair.x.ordered and len(pair.binned.x) >= FEWEST_BINS:
         purpose = f"{len(pair.binned.x)} bins can show a pattern that is not a steady rise or fall"
-        companions.append(companion("shape", pair.binned, purpose))
-    if not screen and (amounts := _amounts(pair, fewest)):
+        companions.append(companion("shape", pair.binned, purpose, model))
+    if not (screen or model) and (amounts := _amounts(pair, fewest)):
         usual = number(pair.y.values[pair.y.counts.argmax()], 6)
         purpose = (
             f"Ranks hardly tell apart the {amounts.n:,} rows where {pair.y.name} is not {usual}"
         )
-        companions.append(companion("amount", amounts, purpose))
+        companions.append(companion("amount", amounts, purpose, model))
     if missingness and not obstacle(missingness, fewest):
         purpose = f"No finite value on {missingness.x.counts[1]:,} of {missingness.n:,} rows"
-        companions.append(companion("missingness", missingness, purpose))
-    main = None if screen else own_choice(pair)
+        companions.append(companion("missingness", missingness, purpose, model))
+    main = None if screen else own_choice(pair, model)
     if main and pair.n < whole.n:
         aside = f"It sets aside {count(whole.n - pair.n, 'row')} in very rare levels."
         main = replace(main, why=f"{main.why} {aside}")
     ranked = bool(main and main.overlap.b.ranked)
-    found = tuple(searches(pair, ranked=ranked, two_readings=two_readings)) if main else ()
+    found = (
+        tuple(searches(pair, ranked=ranked, two_readings=two_readings, model=model)) if main else ()
+    )
     later = later if main or companions else ()
     own = Plan(main, tuple(companions), screen, found, later)
     if tests.associates and not tests.association:
@@ -219,14 +252,17 @@ def plan_feature(
             (),
             tuple(role for role in later if role in tests.listed and (main or companions)),
         )
-    main = own.main and _asked_choice(whole, own.main, tests.named, pinned)
+    if main and model:
+        main = _asked_score(whole, main, model, tests.named, pinned)
+    elif main:
+        main = _asked_choice(whole, main, tests.named, pinned)
     asked = Plan(main, tuple(companions), screen, found, later)
     return own if asked == own else asked, own
 
 
 def misfit(pinned: str, feature: str, target: str) -> str | None:
     """Why a pinned test cannot run, with the tests that can."""
-    if MAIN_TESTS[pinned].fits(feature, target):
+    if pinned in SCORE_TESTS or MAIN_TESTS[pinned].fits(feature, target):
         return None
     fitting = ", ".join(test for test, method in MAIN_TESTS.items() if method.fits(feature, target))
     return (

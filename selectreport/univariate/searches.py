@@ -19,6 +19,7 @@ from selectreport.stats.caching import cached_property
 from selectreport.stats.column import Ints
 from selectreport.stats.margin import Margin, Side, midranks
 from selectreport.stats.methods import MAIN_TESTS, Method
+from selectreport.stats.null_model import NullModel
 from selectreport.stats.overlap import Overlap
 from selectreport.stats.pair import Pair
 
@@ -59,8 +60,8 @@ def _grouped(
 class _Ranked:
     """An ordered feature in 257 slots of its ranks, counted once for the searches that need it."""
 
-    def __init__(self, pair: Pair) -> None:
-        self.pair = pair
+    def __init__(self, pair: Pair, model: NullModel | None) -> None:
+        self.pair, self.model = pair, model
 
     @cached_property
     def starts(self) -> Ints:
@@ -94,17 +95,31 @@ class _Ranked:
             sums[slots.x.keys, 0] = overlap.means * slots.x.counts
         return sums
 
+    def _readings(self) -> list[tuple[np.ndarray, int, Method | None]]:
+        """For each way to read the target: each slot's sums, their degrees of freedom, the test."""
+        if self.model:
+            coding, series = self.slots.coding(), self.model.series()
+            slot = self.slots.x.keys.take(coding.x)
+            sums = [
+                np.bincount(slot, (own := coding.pick(row)) - own.mean(), bands.SLOTS + 1)
+                for row in series
+            ]
+            return [(np.transpose(sums), len(series), None)]
+        y = self.pair.y
+        side = y.as_ranks if y.ordered else y.as_groups
+        found: list[tuple[np.ndarray, int, Method | None]] = [(self._sums(side), side.df, None)]
+        return found + ([(self._sums(y.as_clipped), 1, CLIPPED_MEANS)] if y.quantity else [])
+
     def band(self) -> Iterator[FeatureView]:
-        slots, y = self.slots, self.pair.y
+        slots = self.slots
         counts = np.bincount(slots.x.keys, slots.x.counts, bands.SLOTS + 1).astype(np.int64)
-        sides: list[tuple[Side, Method | None]] = [(y.as_ranks if y.ordered else y.as_groups, None)]
-        sides += [(y.as_clipped, CLIPPED_MEANS)] if y.quantity else []
         first, last, shares = bands.windows(counts)
-        for side, method in sides if len(shares) else ():
-            statistics = bands.scan(counts, self._sums(side), first, last)
+        sides = self._readings() if len(shares) else []
+        for sums, df, method in sides:
+            statistics = bands.scan(counts, sums, first, last)
             # A chi-square's tail falls by about a factor of e for every 2 that it grows.
             best = int((statistics + 2 * np.log(shares)).round(8).argmax())
-            if special.chdtrc(side.df, statistics[best]) < shares[best] / 10:
+            if special.chdtrc(df, statistics[best]) < shares[best] / 10:
                 low, high = int(self.starts[first[best]]), int(self.starts[last[best]]) - 1
                 text = edge_labels(self.pair.x, [low, high])
                 inside = text[low] if text[low] == text[high] else f"{text[low]} to {text[high]}"
@@ -165,7 +180,9 @@ def _has_codes(x: Margin) -> bool:
     return bool(few and (x.counts >= COMMON_VALUE).sum() > 5 and not (x.keys % 1).any())
 
 
-def searches(pair: Pair, *, ranked: bool, two_readings: bool) -> list[Search]:
+def searches(
+    pair: Pair, *, ranked: bool, two_readings: bool, model: NullModel | None
+) -> list[Search]:
     """`ranked` says that the main test uses the target's ranks."""
     x, y, found = pair.x, pair.y, list[Search]()
 
@@ -174,22 +191,24 @@ def searches(pair: Pair, *, ranked: bool, two_readings: bool) -> list[Search]:
     ) -> None:
         found.append(Search(role, purpose, partial(_one, make, method)))
 
+    # A null model has the target's readings in its residuals, so only views of the feature remain.
+    two_readings, plain = two_readings and not model, not model
     if two_readings and not y.quantity and len(y) > 2:
         add("order", "The target's whole numbers may be ordered", lambda: _retyped(pair, "ordinal"))
     if pair.n < SEARCH_ROWS:
         return found
     if x.ordered and len(pair.binned.x) > 2:
-        ordered = _Ranked(pair)
+        ordered = _Ranked(pair, model)
         found.append(Search("curvature", "The effect may be U-shaped", ordered.curvature))
         if len(x) > len(pair.binned.x) and pair.n >= 8 * bands.BAND_ROWS:
             found.append(
                 Search("band", "The effect may lie in a tail or a narrow band", ordered.band)
             )
-    if y.quantity and ranked and y.as_clipped.sd:
+    if plain and y.quantity and ranked and y.as_clipped.sd:
         add(
             "mean", "The mean may move while the ranks do not", lambda: _groups(pair), CLIPPED_MEANS
         )
-    if y.ordered and len(y) > 2:
+    if plain and y.ordered and len(y) > 2:
         add(
             "spread", "The target's spread may change", lambda: _groups(pair).swapped.binned.swapped
         )

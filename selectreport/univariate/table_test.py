@@ -13,6 +13,7 @@ from selectreport.stats.measurement import Statistic
 from selectreport.stats.overlap import Overlap
 from selectreport.stats.pair import Pair
 from selectreport.stats.permutation import PValue, approximate_p, permutation_p, seeded
+from selectreport.univariate.adjusted import score_p
 from selectreport.univariate.evidence import Subject
 from selectreport.univariate.findings import large_sample_p
 
@@ -43,6 +44,16 @@ def table_test(subject: Subject, binned: Pair, technique: str) -> TableTest | No
     overlap = same.overlap if same else overlap
     if not overlap.df:
         return None
+    if model := subject.settings.null_model:
+        found, p, inflation = score_p(model, overlap, subject.settings)
+        reading = Statistic("chi2", "χ²", found.statistic, [found.df])
+        return TableTest(
+            overlap,
+            reading,
+            p,
+            inflation.factor,
+            "The p-value is the score test's on the levels or bins.",
+        )
     reading = Statistic("chi2", "G", 2 * binned.n * float(nats(binned.table)), [overlap.df])
     if overlap.expected.min() >= G_TEST_EXPECTED and all(c.met for c in for_table(overlap)):
         p, note = (
@@ -64,3 +75,12 @@ def table_test(subject: Subject, binned: Pair, technique: str) -> TableTest | No
         p = PValue(min(min(p.log10, main) + math.log10(2), 0.0), "approximate")
         note = "With dependent rows, p is twice the smaller of the table's and that of association."
     return TableTest(overlap, reading, p, inflation.factor, note)
+
+
+def weighted_table(subject: Subject, binned: Pair) -> np.ndarray:
+    """The table's weights, or its counts where there are none."""
+    if (weight := subject.context.dataset.target.weight) is None:
+        return binned.table
+    coding, shape = binned.coding(), (len(binned.x), len(binned.y))
+    cells = np.ravel_multi_index((coding.x, coding.y), shape)
+    return np.bincount(cells, coding.pick(weight), shape[0] * shape[1]).reshape(shape)

@@ -1,0 +1,129 @@
+"""Weighted least squares, logistic, Poisson and Cox fits, by one Newton iteration."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from selectreport.stats.caching import cached_property
+from selectreport.stats.column import Floats
+from selectreport.stats.survival import Hazards, RiskSets
+
+Likelihood = Literal["ols", "logistic", "poisson", "cox"]
+MOST_STEPS, LARGEST_LOG = 50, 60
+
+
+class State(NamedTuple):
+    """A model at one value of its linear predictor."""
+
+    log_likelihood: float
+    residuals: Floats
+    """Observed less expected, before weighting."""
+    variance: Floats
+    """What the model expects of each residual's square, up to a constant."""
+    hazards: Hazards | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Response:
+    """One series to model. A Cox model ignores the intercept, which is every model's first term."""
+
+    likelihood: Likelihood
+    y: Floats
+    weight: Floats
+    exposure: Floats | None = None
+    sets: RiskSets | None = None
+
+    def state(self, eta: Floats) -> State:
+        y, weight = self.y, self.weight
+        if self.likelihood == "ols":
+            return State(-float(weight @ np.square(y - eta)) / 2, y - eta, np.ones(len(y)))
+        eta = np.clip(eta, -LARGEST_LOG, LARGEST_LOG)
+        if self.likelihood == "logistic":
+            mean = special.expit(eta)
+            return State(
+                float(weight @ (y * eta - np.logaddexp(0, eta))), y - mean, mean * (1 - mean)
+            )
+        if self.sets is None:
+            assert self.exposure is not None
+            mean = self.exposure * np.exp(eta)
+            return State(float(weight @ (y * eta - mean)), y - mean, mean)
+        found = Hazards(self.sets, np.exp(eta), weight)
+        log_likelihood = float(weight @ (y * eta) - found.share @ np.log(found.total))
+        return State(log_likelihood, y - found.expected, found.expected, found)
+
+    @property
+    def intercept(self) -> float:
+        """Of the model without any feature."""
+        total = self.weight.sum() if self.exposure is None else self.weight @ self.exposure
+        mean = float(self.weight @ self.y / total)
+        if self.likelihood in ("ols", "cox"):
+            return mean if self.likelihood == "ols" else 0.0
+        mean = max(mean, 1e-12)
+        return float(
+            special.logit(min(mean, 1 - 1e-12)) if self.likelihood == "logistic" else np.log(mean)
+        )
+
+
+class GlmFit:
+    """`terms` has one row for each term, with ones first. It goes on through separation."""
+
+    def __init__(self, response: Response, terms: Floats, start: Floats | None = None) -> None:
+        self.response, self.terms = response, terms
+        beta = np.zeros(len(terms))
+        beta[: 1 if start is None else len(start)] = response.intercept if start is None else start
+        state = response.state(beta @ terms)
+        self.log_likelihood_at_start = state.log_likelihood
+        for _ in range(MOST_STEPS):
+            self.state, self.beta = state, beta
+            self.inverse = np.linalg.pinv(self._information(), 1e-13, hermitian=True)
+            score = terms @ (response.weight * state.residuals)
+            self.step = self.inverse @ score
+            # What is left of the way is about the square of this last step, which is then added.
+            if score @ self.step < 1e-10:
+                break
+            for halving in range(30):
+                beta = self.beta + self.step / 2**halving
+                state = response.state(beta @ terms)
+                if state.log_likelihood >= self.state.log_likelihood - 1e-9 * len(response.y):
+                    break
+        self.diverging = np.abs(self.step) * np.ptp(terms, axis=1) > 0.2
+        self.beta = self.beta + np.where(self.diverging, 0, self.step)
+
+    def _information(self) -> Floats:
+        state, terms = self.state, self.terms
+        information = (terms * (self.response.weight * state.variance)) @ terms.T
+        if state.hazards:
+            self.means = state.hazards.means(terms[1:]).reshape(
+                len(terms) - 1, len(state.hazards.share)
+            )
+            information[1:, 1:] -= (self.means * state.hazards.share) @ self.means.T
+            information[0] = information[:, 0] = 0
+        return information
+
+    @cached_property
+    def influence(self) -> Floats:
+        """Each row's pull on each coefficient. Its cross-product is the robust covariance."""
+        hazards = self.state.hazards
+        scores = (
+            hazards.score_residuals(self.terms) if hazards else self.terms * self.state.residuals
+        )
+        return self.inverse @ (scores * self.response.weight)
+
+    @property
+    def dispersion(self) -> float:
+        """The residuals' variance over the model's. It counts only for lines and for counts."""
+        state, weight = self.state, self.response.weight
+        if self.response.likelihood not in ("ols", "poisson"):
+            return 1.0
+        n = np.count_nonzero(weight)
+        ratio = float(weight @ (state.residuals**2 / np.maximum(state.variance, 1e-300)))
+        ratio /= max(n - len(self.beta), 1)
+        return ratio if self.response.likelihood == "ols" else max(ratio, 1.0)
+
+    def covariance(self, *, robust: bool) -> Floats:
+        if not robust:
+            return self.inverse * self.dispersion
+        n = np.count_nonzero(self.response.weight)
+        return self.influence @ self.influence.T * n / max(int(n) - 1, 1)

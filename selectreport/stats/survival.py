@@ -1,0 +1,115 @@
+"""Risk sets, and what follows from them: the Cox model, log-rank, Kaplan-Meier, concordance."""
+
+import numpy as np
+
+from selectreport.stats.column import Floats, Ints
+
+
+def _from_the_end(values: Floats) -> Floats:
+    return np.cumsum(values[..., ::-1], axis=-1)[..., ::-1]
+
+
+class RiskSets:
+    """Each row's place among the distinct times of events. Ties follow Efron's (1977) rule."""
+
+    def __init__(self, duration: Floats, event: np.ndarray) -> None:
+        self.events = np.flatnonzero(event)
+        self.events = self.events[np.argsort(duration[self.events], kind="stable")]
+        self.times, self.at, self.tied = np.unique(
+            duration[self.events], return_inverse=True, return_counts=True
+        )
+        self.seen = np.searchsorted(self.times, duration, "right")
+        """How many of the times each row is at risk for."""
+        self.event = event * 1.0
+
+    def at_risk(self, values: Floats) -> Floats:
+        """The sum over the rows at risk at each time."""
+        return _from_the_end(np.bincount(self.seen, values, len(self.times) + 1))[1:]
+
+    def dying(self, values: Floats) -> Floats:
+        return np.bincount(self.at, values[self.events], len(self.times))
+
+    def efron(self, values: Floats, gone: Floats) -> Floats:
+        """The sum over each event's risk set, less the share `gone` of its tied events."""
+        return self.at_risk(values)[self.at] - gone * self.dying(values)[self.at]
+
+    def accumulated(self, steps: Floats, gone: Floats) -> Floats:
+        """For each row, the sum of each event's step while the row was at risk."""
+        total = np.append(0, np.cumsum(np.bincount(self.at, steps, len(self.times))))[self.seen]
+        total[self.events] -= np.bincount(self.at, steps * gone, len(self.times))[self.at]
+        return total
+
+
+class Hazards:
+    """The Cox model at given relative risks. A row of weight 0 takes no part."""
+
+    def __init__(self, sets: RiskSets, risk: Floats, weight: Floats) -> None:
+        self.sets, self.risk, self.mass = sets, risk, risk * weight
+        counted = weight[sets.events] > 0
+        tied = np.bincount(sets.at, counted, len(sets.times))
+        before = np.cumsum(counted) - counted - (np.cumsum(tied) - tied)[sets.at]
+        self.gone = before / np.maximum(tied, 1)[sets.at] * counted
+        """The share of its tied events that each event's risk set has lost."""
+        self.share = (sets.dying(weight) / np.maximum(tied, 1))[sets.at] * counted
+        self.total = np.maximum(sets.efron(self.mass, self.gone), 1e-300)
+        self.expected = risk * sets.accumulated(self.share / self.total, self.gone)
+
+    def means(self, terms: Floats) -> Floats:
+        """Each term's mean over each event's risk set."""
+        return np.array([self.sets.efron(self.mass * x, self.gone) / self.total for x in terms])
+
+    def schoenfeld(self, x: Floats, mean: Floats) -> Floats:
+        sets = self.sets
+        tied = np.maximum(np.bincount(sets.at, self.share), 1e-300)
+        return x[sets.events] - (np.bincount(sets.at, mean * self.share) / tied)[sets.at]
+
+    def score_residuals(self, terms: Floats) -> Floats:
+        """Lin and Wei's (1989), for the robust variance."""
+        found = -terms * self.expected
+        for row, x, mean in zip(found, terms, self.means(terms), strict=True):
+            row += self.risk * self.sets.accumulated(mean * self.share / self.total, self.gone)
+            row[self.sets.events] += self.schoenfeld(x, mean)
+        return found
+
+
+def log_rank(duration: Floats, event: np.ndarray, group: Ints) -> float:
+    """Mantel's (1966) chi-square, with the hypergeometric variance."""
+    sets, size = RiskSets(duration, event), int(group.max()) + 1
+    total = sets.at_risk(np.ones(len(group)))
+    shares = np.array([sets.at_risk((group == k) * 1.0) for k in range(size)]) / total
+    excess = np.bincount(group, sets.event) - shares @ sets.tied
+    spread = sets.tied * (total - sets.tied) / np.maximum(total - 1, 1)
+    variance = np.diag(shares @ spread) - (shares * spread) @ shares.T
+    return float(excess @ np.linalg.pinv(variance, 1e-12, hermitian=True) @ excess)
+
+
+def kaplan_meier(sets: RiskSets, weight: Floats, times: Floats) -> Floats:
+    """The share without an event by each of `times`, among the rows that have a weight."""
+    left = np.cumprod(1 - sets.dying(weight) / np.maximum(sets.at_risk(weight), 1e-300))
+    return np.append(1, np.clip(left, 0, 1))[np.searchsorted(sets.times, times, "right")]
+
+
+def _lower_before(codes: Ints, weight: Floats, counted: Floats) -> float:
+    """Over the rows, `counted` times the weight of the earlier rows that have a lower code."""
+    total = 0.0
+    for bit in range(int(codes.max()).bit_length()):
+        order = np.argsort(codes >> (bit + 1), kind="stable")
+        higher, ones = codes[order] >> (bit + 1), codes[order] >> bit & 1
+        below = np.append(0, np.cumsum(weight[order] * (1 - ones)))
+        total += float(
+            (below[:-1] - below[np.searchsorted(higher, higher)]) @ (counted[order] * ones)
+        )
+    return total
+
+
+def concordance(risk: Floats, duration: Floats, event: np.ndarray, weight: Floats) -> float:
+    """Harrell's C: how often, of two rows, the one with the earlier event has the higher risk."""
+    codes = np.unique(risk, return_inverse=True)[1]
+    counts = []
+    for side in (codes, codes.max() - codes):
+        # Tied events are no pair, so they are ordered with the higher code first.
+        order = np.lexsort((-side, event, -duration))
+        counts.append(_lower_before(side[order], weight[order], (weight * event)[order]))
+    sets = RiskSets(duration, event)
+    pairs = float(sets.dying(weight) @ (sets.at_risk(weight) - sets.dying(weight)))
+    return 0.5 + (counts[0] - counts[1]) / (2 * pairs) if pairs > 0 else np.nan

@@ -1,0 +1,115 @@
+"""A chart's figures where the target has weights, an exposure or a duration."""
+
+import numpy as np
+
+from selectreport.results import Chart, Curves, Estimate
+from selectreport.stats.bins import commonest
+from selectreport.stats.column import Column, Floats, Ints
+from selectreport.stats.margin import fewest_rows
+from selectreport.stats.pair import Coded
+from selectreport.stats.survival import RiskSets, kaplan_meier
+from selectreport.stats.tails import Z95
+from selectreport.univariate.chart import MOST_SERIES
+
+CURVE_POINTS, AT_RISK_EVERY = 41, 10
+
+
+def outcomes(coded: Coded) -> list[Floats]:
+    """Each row's value in each of the chart's series."""
+    margin = coded.margin
+    if margin.ordered:
+        return [margin.values[coded.codes]]
+    classes = [margin.event] if margin.type == "binary" else commonest(margin.counts, MOST_SERIES)
+    return [(coded.codes == k) * 1.0 for k in classes]
+
+
+def _ratios(
+    y: Floats, target: Column, codes: Ints, design_effect: float, *, shares: bool
+) -> list[Estimate]:
+    """Each bin's weighted total over its rows, exposure or time, with a linearised error."""
+    weight = np.ones(len(y)) if target.weight is None else target.weight
+    over = target.exposure if target.duration is None else target.duration
+    mass = weight if over is None else weight * over
+    total = np.maximum(np.bincount(codes, mass), 1e-300)
+    value = np.bincount(codes, weight * y) / total
+    rows = np.maximum(np.bincount(codes), 2)
+    variance = np.bincount(codes, np.square(weight * y - mass * value[codes])) * rows / (rows - 1)
+    variance, typical = (
+        variance * design_effect / total**2,
+        np.bincount(codes, weight * mass) / total**2,
+    )
+    if not shares and over is None:
+        low, high = value - Z95 * np.sqrt(variance), value + Z95 * np.sqrt(variance)
+    else:
+        # Wilson's interval, at the number of rows that gives this variance. A rate has no ceiling.
+        spread = value * (1 - value) if shares else value
+        k = np.where(spread > 0, variance / np.maximum(spread, 1e-300), typical * design_effect)
+        k = Z95**2 * (k if shares else np.maximum(k, typical))
+        half, scale = np.sqrt(k * spread + k * k / 4), 1 + k * shares
+        low, high = (
+            np.clip((value + k / 2 - half) / scale, 0, value),
+            np.maximum((value + k / 2 + half) / scale, value),
+        )
+    return [Estimate(value=v, low=a, high=b) for v, a, b in np.c_[value, low, high].tolist()]
+
+
+def _curves(sets: RiskSets, target: Column, codes: Ints, size: int) -> Curves:
+    duration, fewest = target.duration, fewest_rows(len(codes))
+    assert duration is not None
+    times = np.linspace(0, np.partition(duration, -2 * fewest)[-2 * fewest], CURVE_POINTS)
+    reached = np.searchsorted(times, duration, "right")
+    counts = np.bincount(
+        codes * (CURVE_POINTS + 1) + reached, minlength=(size + 1) * (CURVE_POINTS + 1)
+    )
+    at_risk = np.cumsum(counts.reshape(size + 1, -1)[:, ::-1], axis=1)[:, -2::-1]
+    weight = np.ones(len(codes)) if target.weight is None else target.weight
+    survival = [
+        [
+            value if rows >= fewest else None
+            for value, rows in zip(
+                kaplan_meier(sets, weight * (codes == k), times).tolist(), at_risk[k], strict=True
+            )
+        ]
+        for k in range(size)
+    ]
+    return Curves(
+        times=times.tolist(), survival=survival, at_risk=at_risk[:size, ::AT_RISK_EVERY].tolist()
+    )
+
+
+def reweighed(
+    chart: Chart,
+    codes: Ints,
+    target: Column,
+    coded: Coded,
+    design_effect: float,
+    sets: RiskSets | None = None,
+) -> Chart:
+    """The same bins and row counts, with weighted figures. A code past the bins means no bin."""
+    if not target.extras:
+        return chart
+    size, shares = len(chart.bins), chart.measure == "rate" and target.duration is None
+    series = outcomes(coded)
+    columns = [_ratios(y, target, codes, design_effect, shares=shares) for y in series]
+    overall = [_ratios(y, target, 0 * codes, 1.0, shares=shares)[0].value for y in series]
+    names = chart.series
+    if target.family != target.type:
+        per = (
+            "unit of time"
+            if target.duration is not None
+            else "unit of exposure"
+            if np.ptp(target.extras["exposure"])
+            else "row"
+        )
+        names = [f"{names[0].removeprefix('Mean ')} per {per}"]
+    update = {
+        "measure": "rate" if shares else "mean",
+        "series": names,
+        "overall": overall,
+        "bins": [
+            bin.model_copy(update={"estimates": [c[i] for c in columns]})
+            for i, bin in enumerate(chart.bins)
+        ],
+        "curves": _curves(sets, target, codes, size) if sets else None,
+    }
+    return chart.model_copy(update=update)
