@@ -80,8 +80,11 @@ class Selector(SelectorMixin, BaseEstimator):
         found = results if isinstance(results, ResultsFile) else load_results(results)
         return SignedSelector(found, typed=typed)
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> "Selector":
-        """`groups` marks the rows that are not independent, as `dataset.group` does."""
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> "Selector":
+        """`groups` and `sample_weight` do what `dataset.group` and `dataset.weight` do.
+
+        A structured `y` of an event and a time, as in scikit-survival, is a survival target.
+        """
         if y is None:
             raise DataError("Selector requires y to be passed, but the target y is None.")
         is_table = hasattr(X, "columns")
@@ -90,18 +93,31 @@ class Selector(SelectorMixin, BaseEstimator):
         validate_data(self, X, skip_check_array=True)
         names = [str(name) for name in getattr(self, "feature_names_in_", ())]
         names = names or [f"x{index}" for index in range(self.n_features_in_)]
-        spec = self._resolved(getattr(y, "name", None), names)
-        y = y.array if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
-        check_consistent_length(X, y, groups)
-        frame = _as_pandas(X).set_axis(names, axis="columns")
-        frame = frame.assign(**{spec["target"]["name"]: y})
-        if groups is not None:
-            if declared := spec["dataset"].get("group"):
+        label, implied, added = getattr(y, "name", None), {}, {}
+        if fields := getattr(getattr(y, "dtype", None), "names", None):
+            if len(fields) != 2 or y.dtype[0].kind != "b":
                 raise DataError(
-                    f"The spec groups the rows by {declared!r}, and `groups` is given too. Use one."
+                    "A structured y needs two fields: the event as a boolean, then the time."
                 )
-            spec["dataset"]["group"] = _unused("groups", list(frame))
-            frame = frame.assign(**{spec["dataset"]["group"]: column_or_1d(groups)})
+            label, implied = fields[0], {"type": "survival", "duration": _unused(fields[1], names)}
+            y, added = y[fields[0]], {implied["duration"]: y[fields[1]]}
+        spec = self._resolved(label, names, implied)
+        y = y.array if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
+        check_consistent_length(X, y, groups, sample_weight)
+        frame = _as_pandas(X).set_axis(names, axis="columns")
+        frame = frame.assign(**{spec["target"]["name"]: y}, **added)
+        for key, argument, given in (
+            ("group", "groups", groups),
+            ("weight", "sample_weight", sample_weight),
+        ):
+            if given is None:
+                continue
+            if declared := spec["dataset"].get(key):
+                raise DataError(
+                    f"The spec's {key} is {declared!r}, and `{argument}` is given too. Use one."
+                )
+            spec["dataset"][key] = _unused(argument, list(frame))
+            frame = frame.assign(**{spec["dataset"][key]: column_or_1d(given)})
         jobs = effective_n_jobs(self.n_jobs) if (self.n_jobs or 0) < 0 else self.n_jobs
         self._adopt(analyze(spec, frame, jobs=jobs), names)
         for question in open_questions(self.results_):
@@ -133,15 +149,19 @@ class Selector(SelectorMixin, BaseEstimator):
         self.pvalues_ = np.array([f and f.p_value for f in found], float)
         self.ranking_ = np.argsort(sorted(range(len(names)), key=merit)) + 1
 
-    def _resolved(self, label: Any, names: list[str]) -> dict[str, Any]:
+    def _resolved(self, label: Any, names: list[str], implied: dict[str, str]) -> dict[str, Any]:
         """The spec's settings, for rows that the caller has already chosen."""
         name = _unused(label if isinstance(label, str) and label else "y", names)
         source = {} if self.spec is None else self.spec
         if isinstance(source, Mapping) and "extends" not in source:
             target = source.get("target", name)
-            target = {"name": name, **target} if isinstance(target, Mapping) else target
+            target = {"name": name, **target} if isinstance(target, Mapping) else {"name": target}
+            target |= implied
             source = {**source, "target": target}
         values = load_spec(source).spec.model_dump(exclude_none=True)
+        if implied and values["target"]["type"] != "survival":
+            raise DataError("A structured y needs a spec whose target has `type: survival`.")
+        values["target"] |= implied
         if values["target"]["name"] in names:
             raise DataError(
                 f"X has a column {values['target']['name']!r}, which is the spec's target. Drop it "
@@ -203,7 +223,9 @@ class SignedSelector(Selector):
         self.feature_names_in_, self.n_features_in_ = np.array(names, object), len(names)
         self._adopt(results, names)
 
-    def fit(self, X: Any = None, y: Any = None, groups: Any = None) -> "Selector":
+    def fit(
+        self, X: Any = None, y: Any = None, groups: Any = None, sample_weight: Any = None
+    ) -> "Selector":
         return self
 
     def set_params(self, **params: Any) -> "Selector":

@@ -125,11 +125,12 @@ def target(context: Context) -> records.Target:
     else:
         about = {"classes": {margin.label(i): int(n) for i, n in enumerate(margin.counts)}}
     about["type"] = context.spec.target.type if column.family != column.type else column.type
+    about |= _weighted(context) | context.dataset.roles.extras
     return records.Target(
         name=column.name,
         type_reason=column.reason,
         positive=None if column.positive is None else column.levels[column.positive],
-        **about | _weighted(context) | context.dataset.roles.extras,
+        **about,
     )
 
 

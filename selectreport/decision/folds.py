@@ -24,7 +24,7 @@ FOR_WANT_OF_ROWS = ("not_significant", "too_weak", "low_information", "unstable"
 
 def always_in(selection: Selection) -> list[str]:
     """The features that are on every shortlist, whatever they add. A suspected leak never is."""
-    return sorted(selection.with_overrides(()) - selection.held_back)
+    return sorted(selection.with_overrides(selection.context.controls) - selection.held_back)
 
 
 def modelled(selection: Selection) -> list[str]:

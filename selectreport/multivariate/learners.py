@@ -6,9 +6,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.families import FAMILIES
+from selectreport.stats.survival import Hazards, RiskSets, concordance
 
 Predictor = Callable[[Floats], Floats]
 """From encoded rows to each row's mean, or to each row's probability of each class."""
@@ -39,8 +41,15 @@ class Learner(ABC):
     classes = 0
 
     def __init__(self, target: Column, seed: int) -> None:
-        self.family = FAMILIES["binary" if len(target.levels) == 2 else target.type]
+        self.family = FAMILIES[
+            "binary" if target.family == "ordinal" and len(target.levels) == 2 else target.family
+        ]
+        self.weight = np.ones(len(target.values)) if target.weight is None else target.weight
         self.seed = seed % 2**31
+
+    def mean(self, values: np.ndarray, rows: Ints) -> float:
+        """The weighted mean of values that belong to these rows."""
+        return float(np.average(values, weights=self.weight[rows]))
 
     def varies(self, rows: Ints) -> bool:
         return bool(len(rows) and np.ptp(self.y[rows]))
@@ -55,14 +64,21 @@ class Learner(ABC):
     def linear(self, x: Floats, rows: Ints) -> RidgeFit: ...
 
     @abstractmethod
-    def loss(self, predicted: Floats, rows: Ints) -> Floats: ...
+    def loss(self, predicted: Floats, rows: Ints) -> Floats:
+        """Of each row, before weighting."""
 
     @abstractmethod
     def score(self, predicted: Floats, rows: Ints) -> float:
         """The family's own metric."""
 
     def _boost(
-        self, x: Floats, categories: list[int], label: np.ndarray, rounds: int, **objective: Any
+        self,
+        x: Floats,
+        categories: list[int],
+        label: np.ndarray,
+        rows: Ints,
+        rounds: int,
+        **objective: Any,
     ) -> TreeFit:
         """LightGBM (Ke et al. 2017), on one thread so that the result never depends on cores."""
         import lightgbm
@@ -81,7 +97,9 @@ class Learner(ABC):
             "seed": self.seed,
             "verbosity": -1,
         }
-        data = lightgbm.Dataset(x, label, categorical_feature=categories, params=settings)
+        data = lightgbm.Dataset(
+            x, label, weight=self.weight[rows], categorical_feature=categories, params=settings
+        )
         model = lightgbm.train(settings, data, rounds, keep_training_booster=True)
         model.free_dataset()
         # Noise earns many small gains. Weighting by the mean gain of a split discounts them.
@@ -96,25 +114,76 @@ class Regressor(Learner):
         self.y = target.values
 
     def constant(self, rows: Ints) -> Predictor:
-        return lambda held: np.full(len(held), self.y[rows].mean())
+        return lambda held: np.full(len(held), self.mean(self.y[rows], rows))
 
     def trees(self, x: Floats, categories: list[int], rows: Ints) -> TreeFit:
         # LightGBM holds its labels in single precision.
         mean, sd = self.y[rows].mean(), self.y[rows].std()
-        fit = self._boost(x, categories, (self.y[rows] - mean) / sd, ROUNDS, objective="l2")
+        fit = self._boost(x, categories, (self.y[rows] - mean) / sd, rows, ROUNDS, objective="l2")
         return TreeFit(lambda held: mean + sd * fit.predict(held), fit.importance)
 
     def linear(self, x: Floats, rows: Ints) -> RidgeFit:
         from sklearn.linear_model import Ridge
 
-        model = Ridge().fit(x, self.y[rows])
+        model = Ridge().fit(x, self.y[rows], self.weight[rows])
         return RidgeFit(model.predict, model.coef_[:, None] / self.y[rows].std())
 
     def loss(self, predicted: Floats, rows: Ints) -> Floats:
         return np.asarray((predicted - self.y[rows]) ** 2)
 
     def score(self, predicted: Floats, rows: Ints) -> float:
-        return float(1 - self.loss(predicted, rows).mean() / self.y[rows].var())
+        guess = np.full(len(rows), self.mean(self.y[rows], rows))
+        return 1 - self.mean(self.loss(predicted, rows), rows) / self.mean(
+            self.loss(guess, rows), rows
+        )
+
+
+class RateRegressor(Regressor):
+    """Poisson regression of events per exposure, weighted by exposure: the same as an offset."""
+
+    def __init__(self, target: Column, seed: int) -> None:
+        super().__init__(target, seed)
+        assert target.exposure is not None
+        self._count(target.values, target.exposure)
+
+    def _count(self, events: Floats, exposure: Floats) -> None:
+        exposure = exposure / exposure.mean()
+        self.y, self.weight = events / exposure, self.weight * exposure
+
+    def trees(self, x: Floats, categories: list[int], rows: Ints) -> TreeFit:
+        return self._boost(x, categories, self.y[rows], rows, ROUNDS, objective="poisson")
+
+    def linear(self, x: Floats, rows: Ints) -> RidgeFit:
+        from sklearn.linear_model import PoissonRegressor
+
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            model = PoissonRegressor(alpha=1 / len(x)).fit(x, self.y[rows], self.weight[rows])
+        return RidgeFit(model.predict, model.coef_[:, None])
+
+    def loss(self, predicted: Floats, rows: Ints) -> Floats:
+        return np.asarray(2 * special.kl_div(self.y[rows], np.maximum(predicted, 1e-12)))
+
+
+class HazardRegressor(RateRegressor):
+    """Proportional hazards as a Poisson model, whose exposure is the baseline cumulative hazard.
+
+    The baseline is that of the model without features (LeBlanc and Crowley 1992).
+    """
+
+    def __init__(self, target: Column, seed: int) -> None:
+        Learner.__init__(self, target, seed)
+        assert target.duration is not None
+        self.duration, self.event = target.duration, target.values == target.positive
+        self.sampling_weight = self.weight
+        sets = RiskSets(self.duration, self.event)
+        expected = Hazards(sets, np.ones(len(self.event)), self.weight).expected
+        self._count(sets.event, np.maximum(expected, 1e-9))
+
+    def score(self, predicted: Floats, rows: Ints) -> float:
+        found = concordance(
+            predicted, self.duration[rows], self.event[rows], self.sampling_weight[rows]
+        )
+        return found if np.isfinite(found) else 0.5
 
 
 class Classifier(Learner):
@@ -126,7 +195,9 @@ class Classifier(Learner):
         self.y = codes.astype(np.intp)
 
     def _shares(self, rows: Ints) -> Floats:
-        return np.asarray(np.bincount(self.y[rows], minlength=self.classes) / len(rows))
+        return np.asarray(
+            np.bincount(self.y[rows], self.weight[rows], self.classes) / self.weight[rows].sum()
+        )
 
     def _widened(self, predict: Predictor, rows: Ints) -> Predictor:
         """With a probability of zero for the classes that the training rows lack."""
@@ -147,11 +218,11 @@ class Classifier(Learner):
             return self._forest(x, rows)
         seen, label = np.unique(self.y[rows], return_inverse=True)
         if len(seen) == 2:
-            fit = self._boost(x, categories, label, ROUNDS, objective="binary")
+            fit = self._boost(x, categories, label, rows, ROUNDS, objective="binary")
         else:
             rounds = min(ROUNDS, max(20, 3 * ROUNDS // len(seen)))
             fit = self._boost(
-                x, categories, label, rounds, objective="softmax", num_class=len(seen)
+                x, categories, label, rows, rounds, objective="softmax", num_class=len(seen)
             )
         return TreeFit(self._widened(fit.predict, rows), fit.importance)
 
@@ -166,7 +237,7 @@ class Classifier(Learner):
             random_state=self.seed,
         )
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # "Many classes."
-            model.fit(np.nan_to_num(x, nan=-1), self.y[rows])
+            model.fit(np.nan_to_num(x, nan=-1), self.y[rows], self.weight[rows])
         votes = self._widened(lambda held: model.predict_proba(np.nan_to_num(held, nan=-1)), rows)
         # One more tree that knows only the classes' shares keeps every probability above zero.
         return TreeFit(
@@ -180,7 +251,7 @@ class Classifier(Learner):
         # A fit that stops early, as under separation, is still judged fairly on held-out rows.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             steps = 200 if self.classes <= BOOSTED_CLASSES else 25
-            model = LogisticRegression(max_iter=steps).fit(x, self.y[rows])
+            model = LogisticRegression(max_iter=steps).fit(x, self.y[rows], self.weight[rows])
         return RidgeFit(self._widened(model.predict_proba, rows), model.coef_.T)
 
     def loss(self, predicted: Floats, rows: Ints) -> Floats:
@@ -189,22 +260,26 @@ class Classifier(Learner):
     def score(self, predicted: Floats, rows: Ints) -> float:
         y = self.y[rows]
         if self.classes > 2:
-            return float(
-                1 + self.loss(predicted, rows).mean() / np.log(self._shares(rows)[y]).mean()
+            return 1 + self.mean(self.loss(predicted, rows), rows) / self.mean(
+                np.log(self._shares(rows)[y]), rows
             )
         # The AUC is Mann and Whitney's U as a share. scikit-learn's takes ten times as long.
-        others, events = np.sort(predicted[y == 0, 1]), predicted[y == 1, 1]
-        beaten = np.searchsorted(others, events, "left") + np.searchsorted(others, events, "right")
-        return float(beaten.mean() / (2 * len(others)))
+        others, events = rows[y == 0][order := np.argsort(predicted[y == 0, 1])], rows[y == 1]
+        ordered, below = predicted[y == 0, 1][order], np.append(0, np.cumsum(self.weight[others]))
+        beaten = below[np.searchsorted(ordered, predicted[y == 1, 1], "left")]
+        beaten += below[np.searchsorted(ordered, predicted[y == 1, 1], "right")]
+        return self.mean(beaten, events) / (2 * float(below[-1]))
 
 
 LEARNERS: dict[str, Callable[[Column, int], Learner]] = {
     "ols": Regressor,
     "logistic": Classifier,
     "multinomial": Classifier,
+    "poisson": RateRegressor,
+    "cox": HazardRegressor,
 }
 """By `Family.model`."""
 
 
 def learner_of(target: Column, seed: int) -> Learner:
-    return LEARNERS[FAMILIES[target.type].model](target, seed)
+    return LEARNERS[FAMILIES[target.family].model](target, seed)

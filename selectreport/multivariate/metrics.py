@@ -48,12 +48,14 @@ def _replay(classes: int) -> Any:
 def metric_of(learner: Learner, name: str | None) -> Metric:
     if name is None:
         return Metric(learner.family.metric, learner.score)
+    if learner.family.model == "cox":
+        raise UnfitMetricError("a survival target is scored by concordance alone")
     if name.startswith(FOR_NUMBERS) == bool(learner.classes):
         kind, fits = ("classes", "accuracy") if learner.classes else ("numbers", "r2")
         raise UnfitMetricError(f"the target holds {kind}, which take a metric such as {fits}")
     if name == "neg_log_loss":
         # scikit-learn's refuses held-out rows that lack a class.
-        return Metric(name, lambda found, rows: -float(learner.loss(found, rows).mean()), 0.0)
+        return Metric(name, lambda found, rows: -learner.mean(learner.loss(found, rows), rows), 0.0)
     from sklearn.metrics import get_scorer
 
     scorer, estimator = get_scorer(name), _replay(learner.classes)
@@ -61,8 +63,10 @@ def metric_of(learner: Learner, name: str | None) -> Metric:
     def score(predicted: Floats, rows: Ints) -> float:
         try:
             with warnings.catch_warnings(action="ignore"):
-                return float(scorer(estimator, predicted, learner.y[rows]))
-        except ValueError as error:
+                weight = learner.weight[rows]
+                weighted = {"sample_weight": weight} if np.ptp(weight) else {}
+                return float(scorer(estimator, predicted, learner.y[rows], **weighted))
+        except (ValueError, TypeError) as error:
             raise UnfitMetricError(f'scikit-learn says "{str(error).rstrip(".")}"') from None
 
     ceiling = 0.0 if name.startswith("neg_") else np.inf if name.endswith("_ratio") else 1.0

@@ -87,7 +87,10 @@ def check_model(
             (validation.fit(index, names).predict(fold.held, shuffled, seed), fold.held)
             for index, fold in enumerate(folds)
         )
-        return np.concatenate([validation.learner.loss(*pair) for pair in predicted])
+        learner = validation.learner
+        return np.concatenate(
+            [learner.loss(found, held) * learner.weight[held] for found, held in predicted]
+        )
 
     base = losses(())
     with_all = validation.scores([names] * len(folds))

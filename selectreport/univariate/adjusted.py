@@ -232,6 +232,7 @@ def run_adjusted(
     if model.controls:
         stated |= {key: f"Given {series(model.controls)}: {stated[key]}" for key in ("h0", "h1")}
     stated["name"] += "" if main else f" ({choice.method.name})"
+    fields["note"] = " ".join(filter(None, [fields.get("note"), *notes])) or None
     result = TestResult(
         n=pair.n,
         symbol="χ²",
@@ -240,7 +241,7 @@ def run_adjusted(
         why=choice.why,
         weight=weight,
         design_effect=inflation.factor if settings.dependence else None,
-        **fields | {"note": " ".join(filter(None, [fields.get("note"), *notes])) or None},
+        **fields,
         **stated,
         **verdict_fields(p, Statistic("chi2", "χ²", statistic, [found.df]), settings.alpha),
     )
