@@ -122,10 +122,10 @@ class Dataset:
         return replace(column, values=column.values.astype(np.float64, copy=False))
 
     def peek(self, name: str) -> Column | None:
-        """A column that is not a candidate, with its inferred type; None if it has none."""
-        if name in self.features:
-            return self.column(name)
+        """Any column, whether it is a candidate or not; None if its cells have no one type."""
         try:
+            if name in self.features:
+                return self.column(name)
             return type_column(self.rows.cells(name)).take(self.subset)
         except DataError:
             return None

@@ -61,7 +61,7 @@ def with_extras(
             kept &= ~empty
     if not kept.any() or not np.ptp(target.values[kept]):
         raise rows.cells(target.name).error(
-            "has only one value on the rows with a weight and an exposure. Check those columns."
+            "has under two values once rows of zero weight or exposure are left out. Check those."
         )
     target = replace(
         target,

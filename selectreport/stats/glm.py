@@ -119,7 +119,7 @@ class GlmFit:
             return 1.0
         n = np.count_nonzero(weight)
         ratio = float(weight @ (state.residuals**2 / np.maximum(state.variance, 1e-300)))
-        ratio /= max(n - len(self.beta), 1)
+        ratio /= max(int(n) - len(self.beta), 1)
         return ratio if self.response.likelihood == "ols" else max(ratio, 1.0)
 
     def covariance(self, *, robust: bool) -> Floats:

@@ -5,7 +5,7 @@ import numpy as np
 from selectreport.stats.column import Floats, Ints
 
 
-def _from_the_end(values: Floats) -> Floats:
+def _from_the_end(values: np.ndarray) -> Floats:
     return np.cumsum(values[..., ::-1], axis=-1)[..., ::-1]
 
 
@@ -26,7 +26,7 @@ class RiskSets:
         """The sum over the rows at risk at each time."""
         return _from_the_end(np.bincount(self.seen, values, len(self.times) + 1))[1:]
 
-    def dying(self, values: Floats) -> Floats:
+    def dying(self, values: Floats) -> np.ndarray:
         return np.bincount(self.at, values[self.events], len(self.times))
 
     def efron(self, values: Floats, gone: Floats) -> Floats:
