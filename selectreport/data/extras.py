@@ -33,8 +33,10 @@ def _refuse(cells: Cells, bad: np.ndarray, fault: str, remedy: str) -> None:
 
 
 def _read(cells: Cells, role: str) -> Floats:
-    values = type_column(cells, "numeric").values
     remedy = "Correct the cells, or leave those rows out with `where`"
+    if type_column(cells).type == "datetime":
+        raise cells.error(f"is the {role}, but holds dates. Give it as a number, such as of days.")
+    values = type_column(cells, "numeric").values
     _refuse(cells, ~np.isfinite(values), f"is the {role}, but has no value", remedy)
     _refuse(cells, values < 0, f"is the {role}, but is negative", remedy)
     return values

@@ -17,7 +17,7 @@ from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.margin import fewest_rows
 
 MAX_CLASSES = 200
-CENSORED = {"censored", "alive"}
+CENSORED = {"censored", "alive", "living", "no event"}
 TIMED_SHARE = 0.95
 """The share of rows that must have a time."""
 SET_ASIDE = "set aside"
@@ -149,11 +149,15 @@ def _positive(loaded: LoadedSpec, column: Column) -> int:
     labels = [fold(label) for label in column.levels]
     if loaded.spec.target.type == "survival" and labels == ["1", "2"]:
         return 1  # As in R's Surv().
-    if loaded.spec.target.type == "survival" and (ends := {*labels} & CENSORED):
+    if loaded.spec.target.type == "survival" and len(ends := {*labels} & CENSORED) == 1:
         return 1 - labels.index(min(ends))
     for index, label in enumerate(labels):
         if label in ("1", "true", "yes") or (label == "y" and "n" in labels):
             return index
+    if loaded.spec.target.type == "survival":
+        either = " or ".join(map(quote, column.levels))
+        message = f"Which value of {quote(column.name)} is the event? Set `positive` to {either}."
+        raise loaded.error([(("target", "type"), message)])
     return int((column.values == 1).sum() <= (column.values == 0).sum())
 
 

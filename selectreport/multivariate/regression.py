@@ -31,7 +31,7 @@ from selectreport.wording import count, p_text, series
 ABOUT = Description(
     "regression",
     "Regression",
-    "Fits all features together by least squares, logistic or multinomial regression, and "
+    "Fits all features together by the regression that suits the target, and "
     "tests each feature's terms jointly. Numbers enter as straight lines, so a curved effect can "
     "seem to add nothing. Where the regression decides, a curve that it misses gets a spline.",
     "Given the other features, every coefficient of {x} in the model of {y} is zero.",

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from selectreport.multivariate.linear import wald
 from selectreport.multivariate.logit import EVENTS_PER_TERM
@@ -12,6 +13,21 @@ from selectreport.stats.glm import GlmFit, Response
 from selectreport.stats.measurement import Statistic
 from selectreport.stats.survival import concordance
 from selectreport.wording import number
+
+
+def _modelled(fit: GlmFit) -> Floats:
+    """The sandwich with the variance that the model expects of each weighted row."""
+    weight, state = fit.response.weight, fit.state
+    expected = np.square(weight) * state.variance
+    scale = np.square(weight * state.residuals).sum() / expected.sum()
+    if fit.response.likelihood == "ols":
+        # A heavy row pulls the fit to itself, which hides its residual.
+        scale = max(scale, np.square(state.residuals).mean())
+    expected *= scale * len(weight) / max(len(weight) - len(fit.beta), 1)
+    terms = fit.terms
+    if state.hazards:
+        terms = terms - np.average(terms, 1, weight * state.variance)[:, None]
+    return fit.inverse @ (terms * expected) @ terms.T @ fit.inverse
 
 
 class RobustFit:
@@ -29,6 +45,7 @@ class RobustFit:
         influence = np.concatenate([fit.influence for fit in fits])
         self._robust = influence @ influence.T * self.n / (self.n - 1)
         self.covariance = self._robust if weighted else fits[0].covariance(robust=False)
+        self._modelled = block_diag(*map(_modelled, fits)) if weighted else None
         first = fits[0].response
         self.events = (
             self.n if first.likelihood == "ols" else min(np.count_nonzero(first.y), self.n)
@@ -65,7 +82,11 @@ class RobustFit:
             )
             for covariance in (self.covariance, self._robust)
         )
-        return first, second
+        if self._modelled is None or not len(beta):
+            return first, second
+        # Robust errors are far too small for rare levels, so the model's own are a floor.
+        floor = wald(beta, self._modelled[np.ix_(places, places)])
+        return (Statistic("chi2", "Wald χ²", min(first.observed, floor), df),) * 2
 
     def conditions(self) -> list[Condition]:
         ratio = self.events / max(self.coefficients[:, 1:].size, 1)

@@ -25,7 +25,10 @@ class SurvivalPlot(NamedTuple):
 
 
 def survival_curves(chart: Chart, found: Curves, results: ResultsFile) -> SurvivalPlot:
-    shown = sorted(sorted(range(len(chart.bins)), key=lambda i: -chart.bins[i].n)[:MOST_CURVES])
+    order = sorted(range(len(chart.bins)), key=lambda i: -chart.bins[i].n)
+    valued = [i for i, bin in enumerate(chart.bins) if bin.kind == "value"]
+    ends = valued[:1] + valued[-1:] if chart.ordered else []
+    shown = sorted([*dict.fromkeys(ends + order)][:MOST_CURVES])
     lowest = min((s for i in shown for s in found.survival[i] if s is not None), default=0.0)
     floor = next(start for start in (0.99, 0.95, 0.9, 0.8, 0.5, 0.0) if start <= lowest)
     steps = len(found.times) - 1
@@ -51,7 +54,7 @@ def survival_curves(chart: Chart, found: Curves, results: ResultsFile) -> Surviv
     caption += (
         f"{figures.clip(str(results.target.duration))}. A curve ends when few rows are at risk."
     )
-    caption += f" The {MOST_CURVES} largest bins are drawn." * (len(shown) < len(chart.bins))
+    caption += f" Only {MOST_CURVES} bins are drawn." * (len(shown) < len(chart.bins))
     table = TextTable(
         "counts", ["At risk", *(text for _, text in times)], rows, caption, (), 18, HALF
     )

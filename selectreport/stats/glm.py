@@ -75,9 +75,11 @@ class GlmFit:
         beta[: 1 if start is None else len(start)] = response.intercept if start is None else start
         state = response.state(beta @ terms)
         self.log_likelihood_at_start = state.log_likelihood
+        known = []
         for _ in range(MOST_STEPS):
             self.state, self.beta = state, beta
-            self.inverse = np.linalg.pinv(self._information(), 1e-13, hermitian=True)
+            self.inverse = np.linalg.pinv(information := self._information(), 1e-13, hermitian=True)
+            known.append((self.inverse * information).sum(axis=1))
             score = terms @ (response.weight * state.residuals)
             self.step = self.inverse @ score
             # What is left of the way is about the square of this last step, which is then added.
@@ -88,7 +90,9 @@ class GlmFit:
                 state = response.state(beta @ terms)
                 if state.log_likelihood >= self.state.log_likelihood - 1e-9 * len(response.y):
                     break
+        # Under separation the steps stay large, or the information about a term vanishes.
         self.diverging = np.abs(self.step) * np.ptp(terms, axis=1) > 0.2
+        self.diverging |= known[0] - known[-1] > 0.01
         self.beta = self.beta + np.where(self.diverging, 0, self.step)
 
     def _information(self) -> Floats:

@@ -5,22 +5,27 @@ because the residuals' variance then differs from row to row, so the variance is
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
+from selectreport.errors import DataError
 from selectreport.stats.bins import commonest
 from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.conditions import near_normal
 from selectreport.stats.families import FAMILIES
-from selectreport.stats.glm import GlmFit, Response
+from selectreport.stats.glm import GlmFit, Response, State
 from selectreport.stats.margin import QUANTITIES, Margin, Side, usable
 from selectreport.stats.pair import Coded
 from selectreport.stats.survival import RiskSets
 
 MOST_CLASSES, CONTROL_LEVELS = 8, 100
-MOST_KNOTS, ROWS_PER_KNOT = 6, 100
+MOST_KNOTS, ROWS_PER_KNOT, MOST_PRODUCTS = 6, 100, 15
+EVENTS_PER_STRATUM = 25
 
 
 def scores_of(margin: Margin) -> Side:
@@ -30,42 +35,87 @@ def scores_of(margin: Margin) -> Side:
     return side if normal else margin.as_ranks
 
 
+def _spline(ranks: Floats) -> list[Floats]:
+    """A cubic spline of standardised ranks."""
+    knots = np.linspace(-(3**0.5), 3**0.5, min(MOST_KNOTS, len(ranks) // ROWS_PER_KNOT) + 2)[1:-1]
+    return [ranks, ranks**2, ranks**3, *(np.maximum(ranks - k, 0) ** 3 for k in knots)]
+
+
+def _ranks(values: Floats) -> Floats:
+    """Standardised, and 0 where there is no value."""
+    present, ranks = usable(values), np.zeros(len(values))
+    if present.any():
+        coded = Coded.of(Column("", "numeric", values[present]))
+        assert coded.margin.as_ranks.scores is not None
+        ranks[present] = coded.margin.as_ranks.scores[coded.codes]
+    return ranks
+
+
+def _is_smooth(column: Column) -> bool:
+    return column.type in QUANTITIES and len(np.unique(column.values)) > MOST_KNOTS
+
+
 def _control_terms(column: Column) -> list[np.ndarray]:
-    """A cubic spline of a number, or an indicator for each level; and one for being missing."""
+    """A spline of a number, or an indicator for each level; and one for being missing."""
     present = usable(column.values)
-    if not present.any() or column.identifier:
-        return [present]
-    coded = Coded.of(column.take(np.flatnonzero(present)))
-    margin, codes = coded.margin, np.full(len(present), -1)
-    codes[present] = coded.codes
-    if column.type not in QUANTITIES or len(margin) <= MOST_KNOTS:
-        return [present, *(codes == level for level in commonest(margin.counts, CONTROL_LEVELS))]
-    ranks, values = (
-        np.append(side.scores, 0)[codes]
-        for side in (margin.as_ranks, margin.as_values)
-        if side.scores is not None
-    )
-    knots = np.linspace(-(3**0.5), 3**0.5, min(MOST_KNOTS, margin.n // ROWS_PER_KNOT) + 2)[1:-1]
-    return [
-        present,
-        values,
-        ranks,
-        ranks**2,
-        ranks**3,
-        *(np.maximum(ranks - k, 0) ** 3 for k in knots),
-    ]
+    if _is_smooth(column):
+        values = np.where(present, column.values - column.values[present].mean(), 0)
+        return [present, values, *_spline(_ranks(column.values))]
+    levels = np.unique(column.values[present])
+    if column.identifier or len(levels) > CONTROL_LEVELS:
+        raise DataError(
+            f"The control {column.name!r} has more than {CONTROL_LEVELS} levels, or is an "
+            "identifier. Merge its levels, or name it as `dataset.group` instead."
+        )
+    return [present, *(column.values == level for level in levels)]
 
 
-def control_basis(controls: Sequence[Column], rows: int) -> Floats:
-    """Ones, then uncorrelated standardised terms that span the controls' splines and levels."""
-    terms = np.array([t for column in controls for t in _control_terms(column)], float).reshape(
-        -1, rows
-    )
-    terms -= terms.mean(axis=1, keepdims=True)
-    terms /= np.maximum(terms.std(axis=1, keepdims=True), 1e-12)
-    sizes, directions = np.linalg.eigh(terms @ terms.T / rows)
+def _spanning(terms: Sequence[np.ndarray], rows: int) -> Floats:
+    """Ones, then uncorrelated standardised terms that span the given ones."""
+    matrix = np.array(terms, float).reshape(-1, rows)
+    matrix -= matrix.mean(axis=1, keepdims=True)
+    matrix /= np.maximum(matrix.std(axis=1, keepdims=True), 1e-12)
+    sizes, directions = np.linalg.eigh(matrix @ matrix.T / rows)
     kept = sizes > 1e-9
-    return np.vstack([np.ones(rows), (directions[:, kept] / np.sqrt(sizes[kept])).T @ terms])
+    return np.vstack([np.ones(rows), (directions[:, kept] / np.sqrt(sizes[kept])).T @ matrix])
+
+
+def control_basis(controls: Sequence[Column], target: Column, response: Response) -> Floats:
+    """Effects that add up on one scale do not on another, such as ranks.
+
+    So several controls also get their products, and a spline of their joint effect.
+    """
+    rows = len(response.y)
+    terms = [term for column in controls for term in _control_terms(column)]
+    basis = _spanning(terms, rows)
+    if len(controls) < 2:
+        return basis
+    ordered = [_ranks(c.values) for c in controls if c.type != "categorical"]
+    products = [a * b for a, b in combinations(ordered, 2)]
+    terms += products[: min(MOST_PRODUCTS, rows // ROWS_PER_KNOT)]
+    indices = [GlmFit(response, basis).beta @ basis]
+    if target.family == "numeric":
+        indices.append(basis @ target.values @ basis)
+    for index in indices:
+        terms += _spline(_ranks(((index - index.mean()) / (index.std() or 1)).round(6)))
+    return _spanning(terms, rows)
+
+
+def _strata(controls: Sequence[Column], events: float) -> Ints | None:
+    """Rows with like controls share a baseline hazard, as far as the events allow."""
+    strata = None
+    for column in sorted(controls, key=_is_smooth):
+        values = (
+            np.digitize(_ranks(column.values), (-0.58, 0.58))
+            if _is_smooth(column)
+            else column.values
+        )
+        codes = np.unique(values, return_inverse=True)[1]
+        crossed = codes if strata is None else strata * (codes.max() + 1) + codes
+        found, crossed = np.unique(crossed, return_inverse=True)
+        if len(found) * EVENTS_PER_STRATUM <= events:
+            strata = crossed
+    return strata
 
 
 def responses(target: Column, coded: Coded) -> list[Response]:
@@ -110,75 +160,168 @@ class Residuals:
     """How much each row's expected score moves with the linear predictor."""
     variance: Floats
     """What the model expects of each score's square, scaled to match their total."""
+    growth: Floats
+    """How fast the log of a row's variance rises with the linear predictor. It sets the skew."""
     spread: float
     """The residuals' weighted variance over the model's."""
+    usual_slope: float
+    heaviness: Floats
+    """Each row's weight as a share of the largest."""
 
     @classmethod
-    def of(cls, fit: GlmFit) -> "Residuals":
-        weight, state = fit.response.weight, fit.state
-        scores, slope = weight * state.residuals, weight * state.variance
-        scale = float(np.square(scores).sum() / max(weight @ slope, 1e-300))
+    def of(cls, response: Response, state: State) -> "Residuals":
+        weight, residuals, growth = response.weight, state.residuals, np.ones(len(response.y))
+        if response.likelihood == "ols":
+            squares = weight * np.square(residuals)
+            growth *= squares @ residuals * weight.sum() / max(squares.sum() ** 2, 1e-300)
+        elif response.likelihood == "logistic":
+            growth -= 2 * (response.y - residuals)
+        elif response.likelihood == "poisson":
+            # The negative binomial's score gives less weight to rows that expect many events.
+            mean = state.variance
+            excess = mean * max(
+                float(weight @ (residuals**2 - response.y) / (weight @ mean**2)), 0.0
+            )
+            weight, growth = weight / (1 + excess), 1 + excess / (1 + excess)
+        scores, slope = weight * residuals, weight * state.variance
+        variance = response.weight * slope
+        variance *= np.square(scores).sum() / max(variance.sum(), 1e-300)
         return cls(
-            scores, slope, weight * slope * scale, float(scores @ state.residuals / slope.sum())
+            scores,
+            slope,
+            variance,
+            growth,
+            float(scores @ residuals / max(slope.sum(), 1e-300)),
+            float(slope.sum() / np.count_nonzero(weight)) or 1.0,
+            response.weight / response.weight.max(),
         )
+
+    def squares(self, shift: Floats, rows: Ints | slice) -> Floats:
+        """The scores' squares, less what a real effect of this size would add to them.
+
+        Light rows get little of that relief: they may stand out only because no heavy row of the
+        other outcome was sampled beside them.
+        """
+        centred = self.scores[rows] - self.slope[rows] * shift
+        relieved = np.square(centred) / np.maximum(1 + self.growth[rows] * shift, 1)
+        plain = np.square(self.scores[rows])
+        return plain + self.heaviness[rows] * (relieved - plain)
+
+
+def _deskewed(total: Floats, variance: Floats, jump: Floats) -> Floats:
+    """The factor, at most 1, that turns a skewed score into its signed deviance root.
+
+    The score is taken as a Poisson count of jumps of this size (Barndorff-Nielsen and Cox 1989).
+    """
+    rise = np.maximum(total * jump / np.maximum(variance, 1e-300), 1e-4)
+    return np.where(rise > 1e-4, np.sqrt(2 * special.kl_div(1 + rise, 1)) / rise, 1.0)
 
 
 class NullModel:
     def __init__(self, target: Column, coded: Coded, controls: Sequence[Column]) -> None:
         self.target, self.controls = target, [column.name for column in controls]
-        self.basis = control_basis(controls, coded.margin.n)
-        self.fits = [GlmFit(response, self.basis) for response in responses(target, coded)]
-        self.residuals = [Residuals.of(fit) for fit in self.fits]
+        self._coded, self._readings = coded, dict[str, NullModel]()
+        found = responses(target, coded)
+        self.basis = control_basis(controls, target, found[-1])
+        self._fit(found)
+        if (
+            target.duration is not None
+            and (strata := _strata(controls, found[0].y.sum())) is not None
+        ):
+            # The tests then hold even if a control's hazards are not proportional.
+            sets = RiskSets(target.duration, found[0].y > 0, strata)
+            self._tested = [GlmFit(replace(found[0], sets=sets), self.basis)]
+            self.residuals = [Residuals.of(fit.response, fit.state) for fit in self._tested]
+
+    def _fit(self, found: Sequence[Response]) -> None:
+        self.fits = self._tested = [GlmFit(response, self.basis) for response in found]
+        self.residuals = [Residuals.of(fit.response, fit.state) for fit in self.fits]
+
+    def reading(self, companion: str) -> "NullModel":
+        """The model for a companion that looks at another side of an ordered target."""
+        if companion not in ("amount", "mean", "spread"):
+            return self
+        if companion not in self._readings:
+            fit, margin, codes = self.fits[-1], self._coded.margin, self._coded.codes
+            weight, y = fit.response.weight, np.abs(fit.state.residuals)
+            if companion == "mean":
+                assert margin.as_clipped.scores is not None
+                y = margin.as_clipped.scores[codes]
+            elif companion == "amount":
+                unusual = codes != margin.counts.argmax()
+                weight, y = weight * unusual, _ranks(np.where(unusual, codes, np.nan))
+            other = copy(self)
+            other._fit([Response("ols", y, weight)])
+            self._readings[companion] = other
+        return self._readings[companion]
+
+    def on(self, rows: Ints | slice, series: int) -> Residuals:
+        """For a test on these rows. Other rows must not stand in their risk sets."""
+        fit = self._tested[series]
+        if isinstance(rows, slice) or not fit.response.sets or len(rows) == len(fit.response.y):
+            return self.residuals[series]
+        weight = np.zeros(len(fit.response.y))
+        weight[rows] = fit.response.weight[rows]
+        response = replace(fit.response, weight=weight)
+        return Residuals.of(response, response.state(fit.beta @ self.basis))
 
     def series(self) -> Floats:
         """The standardised scores of each response."""
         return np.array([r.scores / (r.scores.std() or 1.0) for r in self.residuals])
 
-    def given_controls(self, terms: Floats, rows: Ints | slice, series: int = 0) -> Floats:
+    def given_controls(
+        self, terms: Floats, rows: Ints | slice, found: Residuals | None = None
+    ) -> Floats:
         """What the controls, and a constant, leave of each term."""
         basis = self.basis[:, rows]
-        weighted = basis * self.residuals[series].slope[rows]
+        weighted = basis * (found or self.residuals[0]).slope[rows]
         inverse = np.linalg.pinv(weighted @ basis.T, 1e-10, hermitian=True)
         return terms - (terms @ weighted.T) @ inverse @ basis
 
     def _trend(self, x: Floats, rows: Ints | slice, series: int) -> ScoreTest:
-        found = self.residuals[series]
-        left, scores = np.square(u := self.given_controls(x, rows, series)), found.scores[rows]
-        total, information = float(u @ scores), float(left @ found.slope[rows])
-        variance = max(float(left @ np.square(scores)), float(left @ found.variance[rows]))
-        if left.mean() < 1e-12 or variance <= 0:
+        found = self.on(rows, series)
+        left, slope = np.square(u := self.given_controls(x, rows, found)), found.slope[rows]
+        total, information = float(u @ found.scores[rows]), float(left @ slope)
+        if left.mean() < 1e-12 or information <= 0 or not found.spread:
             return ScoreTest(0.0, 1, 0.0, np.zeros(1), np.zeros((1, 1)), series)
-        share = (
-            total**2 / information / (found.spread * found.slope[rows].sum() / found.slope.mean())
-        )
-        return ScoreTest(
-            total**2 / variance, 1, share, np.array([total]), np.array([[1 / variance]]), series
-        )
+        squares = found.squares(u * (total / information), rows)
+        variance = max(float(left @ squares), float(left @ found.variance[rows]))
+        jump = (left * u) @ (slope * found.growth[rows]) * variance / information**2
+        sums = np.array([total])
+        precision = _deskewed(sums, np.array([variance]), jump)[None] ** 2 / variance
+        share = total**2 / information / found.spread / (slope.sum() / found.usual_slope)
+        return ScoreTest(total**2 * precision.item(), 1, share, sums, precision, series)
 
     def _levels(self, codes: Ints, rows: Ints | slice, series: int) -> ScoreTest:
-        found, basis = self.residuals[series], self.basis[:, rows]
+        found, basis = self.on(rows, series), self.basis[:, rows]
         scores, slope, modelled = found.scores[rows], found.slope[rows], found.variance[rows]
 
         def by_level(values: Floats) -> Floats:
             return np.array([np.bincount(codes, values * term) for term in basis], float).T
 
-        squares = np.square(scores)
-        # A level without an event has tiny squares, so there the model's variance counts.
-        squares = np.where(
-            (np.bincount(codes, squares) >= np.bincount(codes, modelled))[codes], squares, modelled
-        )
-        slopes, spread = by_level(slope), by_level(squares)
+        slopes = by_level(slope)
+        mass = np.maximum(slopes[:, 0], 1e-300)
         fitted = slopes @ np.linalg.pinv((basis * slope) @ basis.T, 1e-10, hermitian=True)
         sums = np.bincount(codes, scores) - fitted @ (basis @ scores)
+        squares = found.squares((sums / mass)[codes], rows)
+        # A level without an event has tiny squares, so there the model's variance counts.
+        robust = np.bincount(codes, squares) >= np.bincount(codes, modelled)
+        spread = by_level(squares := np.where(robust[codes], squares, modelled))
         variance = np.diag(spread[:, 0]) - fitted @ spread.T - spread @ fitted.T
         variance += fitted @ ((basis * squares) @ basis.T) @ fitted.T
         scale = np.outer(*[np.sqrt(np.maximum(spread[:, 0], 1e-300))] * 2)
-        sizes, directions = np.linalg.eigh(variance / scale)
+        sizes, directions = np.linalg.eigh(variance / np.maximum(scale, 1e-300))
         kept = sizes > 1e-8
-        precision = (directions[:, kept] / sizes[kept]) @ directions[:, kept].T / scale
+        precision = (
+            (directions[:, kept] / sizes[kept]) @ directions[:, kept].T / np.maximum(scale, 1e-300)
+        )
+        # A level's skew vanishes at half of the rows, where the other levels' skew cancels it.
+        jump = np.bincount(codes, slope * found.growth[rows]) / mass * spread[:, 0] / mass
+        shrink = _deskewed(sums, np.diag(variance), jump * (1 - 2 * mass / mass.sum()))
+        precision *= np.outer(shrink, shrink)
         information = np.diag(slopes[:, 0]) - fitted @ slopes.T
         share = float(sums @ np.linalg.pinv(information, 1e-10, hermitian=True) @ sums)
-        share /= found.spread * slope.sum() / found.slope.mean()
+        share /= max(found.spread, 1e-300) * slope.sum() / found.usual_slope
         return ScoreTest(
             float(sums @ precision @ sums), max(int(kept.sum()), 1), share, sums, precision, series
         )

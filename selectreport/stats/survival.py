@@ -12,19 +12,26 @@ def _from_the_end(values: np.ndarray) -> Floats:
 class RiskSets:
     """Each row's place among the distinct times of events. Ties follow Efron's (1977) rule."""
 
-    def __init__(self, duration: Floats, event: np.ndarray) -> None:
+    def __init__(self, duration: Floats, event: np.ndarray, strata: Ints | None = None) -> None:
+        """With `strata`, `times` are only keys, and the strata's times follow each other."""
+        if strata is not None:
+            duration = strata * float(len(duration)) + np.unique(duration, return_inverse=True)[1]
         self.events = np.flatnonzero(event)
         self.events = self.events[np.argsort(duration[self.events], kind="stable")]
         self.times, self.at, self.tied = np.unique(
             duration[self.events], return_inverse=True, return_counts=True
         )
         self.seen = np.searchsorted(self.times, duration, "right")
-        """How many of the times each row is at risk for."""
+        """Each row is at risk for the times from `first` up to this."""
+        self.first = None if strata is None else np.searchsorted(self.times, strata * len(duration))
         self.event = event * 1.0
 
     def at_risk(self, values: Floats) -> Floats:
         """The sum over the rows at risk at each time."""
-        return _from_the_end(np.bincount(self.seen, values, len(self.times) + 1))[1:]
+        leaving = np.bincount(self.seen, values, len(self.times) + 1)
+        if self.first is not None:
+            leaving -= np.bincount(self.first, values, len(self.times) + 1)
+        return _from_the_end(leaving)[1:]
 
     def dying(self, values: Floats) -> np.ndarray:
         return np.bincount(self.at, values[self.events], len(self.times))
@@ -35,7 +42,8 @@ class RiskSets:
 
     def accumulated(self, steps: Floats, gone: Floats) -> Floats:
         """For each row, the sum of each event's step while the row was at risk."""
-        total = np.append(0, np.cumsum(np.bincount(self.at, steps, len(self.times))))[self.seen]
+        running = np.append(0, np.cumsum(np.bincount(self.at, steps, len(self.times))))
+        total = running[self.seen] - (0 if self.first is None else running[self.first])
         total[self.events] -= np.bincount(self.at, steps * gone, len(self.times))[self.at]
         return total
 

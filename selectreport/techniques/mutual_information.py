@@ -72,7 +72,8 @@ class MutualInformation(Technique):
         "How much knowing the feature lowers the uncertainty of the target, in nats, from the "
         "table of levels or quantile bins, or from nearest neighbours. Missing values are a bin of "
         "their own. Features rank by its excess over chance. The p-value is the table's "
-        "G-test, or its permutation chi-square where counts are thin.",
+        "G-test, or its permutation chi-square where counts are thin. With weights or "
+        "controls, the p-value is the score test's.",
         "{x} carries no information about {y}.",
         "{x} carries information about {y}.",
     )

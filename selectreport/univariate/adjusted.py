@@ -123,7 +123,7 @@ def _ratio(model: NullModel, pair: Pair, design_effect: float) -> dict[str, Any]
     response = replace(null.response, weight=null.response.weight * used)
     fit = GlmFit(response, np.vstack([model.basis, term / scale]), null.beta)
     if fit.diverging[-1] or not fit.inverse[-1, -1]:
-        return {"note": "The ratio has no finite estimate, since one side has no event."}
+        return {"note": "The ratio has no finite estimate: the feature separates the events."}
     robust = model.target.weight is not None
     half = Z95 * (fit.covariance(robust=robust)[-1, -1] * design_effect) ** 0.5
     ratio, low, high = np.exp(
@@ -183,11 +183,11 @@ def _retest(
     """The test again in each half-sample, whose variance is half of the whole's."""
     _, x, rows = _inputs(overlap)
     where = slice(None) if rows is None else rows
-    residuals, block = model.residuals[found.series], halves.block[where].astype(np.intp)
+    residuals, block = model.on(where, found.series), halves.block[where].astype(np.intp)
     blocks, size = halves.picks.shape[1], len(found.sums)
     if overlap.a.scores is not None:
         parts = np.bincount(
-            block, model.given_controls(x, where, found.series) * residuals.scores[where], blocks
+            block, model.given_controls(x, where, residuals) * residuals.scores[where], blocks
         )[:, None]
     else:
         scores, slopes = (
@@ -210,6 +210,7 @@ def run_adjusted(
 ) -> Finding:
     model, overlap, main = settings.null_model, choice.overlap, choice.role is choice.method
     assert model
+    model = model.reading(choice.role.id)
     pair, notes = overlap.pair, []
     found, p, inflation = score_p(model, overlap, settings)
     statistic = found.statistic

@@ -153,7 +153,7 @@ def _asked_choice(pair: Pair, own: Choice, listed: Sequence[str], pinned: str | 
 def companion(
     role: str, pair: Pair, purpose: str, model: NullModel | None, method: Method | None = None
 ) -> Choice:
-    choice = _consider(method, pair) if method else own_choice(pair, model)
+    choice = _consider(method, pair) if method and not model else own_choice(pair, model)
     detail = choice.why.partition(": ")[2]
     why = f"{purpose}; {detail}" if detail else f"{purpose}."
     return replace(choice, role=COMPANIONS[role], why=why)
@@ -227,7 +227,11 @@ def plan_feature(
     if not screen and pair.x.ordered and len(pair.binned.x) >= FEWEST_BINS:
         purpose = f"{len(pair.binned.x)} bins can show a pattern that is not a steady rise or fall"
         companions.append(companion("shape", pair.binned, purpose, model))
-    if not (screen or model) and (amounts := _amounts(pair, fewest)):
+    if (
+        not screen
+        and not (model and model.target.exposure is not None)
+        and (amounts := _amounts(pair, fewest))
+    ):
         usual = number(pair.y.values[pair.y.counts.argmax()], 6)
         purpose = (
             f"Ranks hardly tell apart the {amounts.n:,} rows where {pair.y.name} is not {usual}"

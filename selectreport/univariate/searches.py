@@ -191,8 +191,8 @@ def searches(
     ) -> None:
         found.append(Search(role, purpose, partial(_one, make, method)))
 
-    # A null model has the target's readings in its residuals, so only views of the feature remain.
-    two_readings, plain = two_readings and not model, not model
+    # A null model's residuals hold both readings of the target, and a count is tested on its mean.
+    two_readings, plain = two_readings and not model, not model or model.target.exposure is None
     if two_readings and not y.quantity and len(y) > 2:
         add("order", "The target's whole numbers may be ordered", lambda: _retyped(pair, "ordinal"))
     if pair.n < SEARCH_ROWS:

@@ -1,0 +1,339 @@
+"""Weights, counts, survival and controls. Expected values are from R or statsmodels."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+
+import selectreport
+from benchmarks import nuisances
+from selectreport.errors import SelectReportError
+from selectreport.stats.survival import concordance
+from tests.public_data import public_file
+from tests.running import SPECS, analyze, evidence, feature
+
+SURVIVAL = {"name": "y", "type": "survival", "duration": "days"}
+COUNT = {"name": "y", "type": "count", "exposure": "years"}
+Z = 1.959963984540054
+
+
+def from_r(name):
+    values = json.loads(public_file("targets.json").read_text())[name]
+    return pd.read_csv(public_file(f"{name}.csv")), values
+
+
+def table(kind, rows=600, size=2, seed=0):
+    return nuisances.SCENARIOS[kind](np.random.default_rng(seed), rows, size)
+
+
+def ratio_and_error(effect):
+    return effect.value, np.log(effect.high / effect.low) / (2 * Z)
+
+
+@pytest.mark.parametrize(
+    ("data", "name", "key", "controls"),
+    [
+        ("lung", "sex", "sex", []),
+        ("lung", "age", "age", []),
+        ("lung", "age", "age_given_sex", ["sex"]),
+        ("veteran", "karno", "karno", []),
+    ],
+)
+def test_hazard_ratios_agree_with_r(data, name, key, controls):
+    frame, expected = from_r(data)
+    target = {"name": "status", "type": "survival", "duration": "time"}
+    features = {name: "infer"} | {c: {"role": "control"} for c in controls}
+    results = analyze(frame, target | {"positive": int(frame["status"].max())}, features=features)
+    wanted = expected["cox"][key]
+    assert ratio_and_error(evidence(results, name).effect) == approx(
+        (wanted["hazard_ratio"], wanted["se"]), rel=1e-6
+    )
+
+
+def test_log_rank_agrees_with_r():
+    frame, expected = from_r("veteran")
+    results = analyze(
+        frame, {"name": "status", "type": "survival", "duration": "time"}, tests=["log_rank"]
+    )
+    assert {n: evidence(results, n).statistic for n in expected["log_rank"]} == approx(
+        expected["log_rank"]
+    )
+
+
+def test_claim_rates_and_the_poisson_fit_agree_with_r():
+    frame, expected = from_r("insurance")
+    target = {"name": "Claims", "type": "count", "exposure": "Holders"}
+    features = dict.fromkeys(["District", "Group", "Age"], "categorical")
+    results = analyze(frame, target, features=features, dataset={"independent": True})
+    for name, rates in expected["claims_per_holder"].items():
+        assert {b.label: b.estimates[0].value for b in feature(results, name).chart.bins} == approx(
+            rates
+        )
+    ours = {
+        t.label.split(" vs ")[0][-1]: t.coefficient
+        for t in results.regression.terms
+        if t.feature == "District"
+    }
+    theirs = {k: expected["poisson"].get(f"District{k}", 0) for k in "1234"}
+    (reference,) = theirs.keys() - ours.keys()
+    assert ours == approx({k: theirs[k] - theirs[reference] for k in ours}, abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("model", "target", "names"),
+    [("linear", "api00", ["ell", "meals", "mobility"]), ("logistic", "awards", ["ell", "meals"])],
+)
+def test_weighted_fits_agree_with_r_s_survey_package(model, target, names):
+    frame, expected = from_r("schools")
+    results = analyze(frame[[target, *names, "pw"]], target, dataset={"weight": "pw"})
+    terms = {t.feature or "(Intercept)": t for t in results.regression.terms}
+    assert {k: t.coefficient for k, t in terms.items()} == approx(
+        expected[model]["coefficient"], rel=1e-5
+    )
+    assert {k: t.standard_error for k, t in terms.items()} == approx(
+        expected[model]["robust_se"], rel=1e-4
+    )
+
+
+def test_weighted_means_agree_with_r_and_rows_are_true_counts():
+    frame, expected = from_r("schools")
+    bins = feature(analyze(frame, "api00", dataset={"weight": "pw"}), "stype").chart.bins
+    assert {b.label: b.estimates[0].value for b in bins} == approx(expected["mean_api00_by_stype"])
+    assert {b.label: b.n for b in bins} == frame["stype"].value_counts().to_dict()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ratios_agree_with_statsmodels(seed):
+    frame = table("survival", seed=seed).frame.assign(days=lambda f: np.ceil(10 * f["days"]))
+    fit = sm.PHReg(frame["days"], frame[["real0"]], frame["y"], ties="efron").fit()
+    found = evidence(analyze(frame[["real0", "days", "y"]], SURVIVAL), "real0").effect
+    assert ratio_and_error(found) == approx((np.exp(fit.params[0]), fit.bse[0]), rel=1e-6)
+
+    frame = table("counts", seed=seed).frame
+    terms = sm.add_constant(frame[["real0"]].to_numpy())
+    fit = sm.GLM(
+        frame["y"].to_numpy(), terms, sm.families.Poisson(), exposure=frame["years"].to_numpy()
+    ).fit(scale="X2")
+    found = evidence(analyze(frame[["real0", "years", "y"]], COUNT), "real0").effect
+    assert ratio_and_error(found) == approx((np.exp(fit.params[1]), fit.bse[1]), rel=1e-4)
+
+
+def test_kaplan_meier_curves_agree_with_statsmodels():
+    frame = table("survival").frame[["flag0", "days", "y"]]
+    curves = feature(analyze(frame, SURVIVAL), "flag0").chart.curves
+    for (_, part), ours, at_risk in zip(
+        frame.groupby("flag0"), curves.survival, curves.at_risk, strict=True
+    ):
+        fit = sm.SurvfuncRight(part["days"], part["y"])
+        theirs = np.append(1, fit.surv_prob)[np.searchsorted(fit.surv_times, curves.times, "right")]
+        shown = [value for value in ours if value is not None]
+        assert len(shown) > 5 and shown == approx(theirs[: len(shown)], abs=1e-3)
+        assert at_risk == [(part["days"] >= t).sum() for t in curves.times[::10]]
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 5), st.integers(1, 5), st.booleans(), st.integers(1, 3)),
+        min_size=2,
+        max_size=25,
+    )
+)
+def test_concordance_counts_every_pair(rows):
+    pairs = [
+        (w * v, (np.sign(r - s) + 1) / 2)
+        for r, t, event, w in rows
+        for s, u, other, v in rows
+        if event and (t < u or (t == u and not other))
+    ]
+    if pairs:
+        risk, duration, event, weight = np.array(rows, float).T
+        expected = np.average([p[1] for p in pairs], weights=[p[0] for p in pairs])
+        assert concordance(risk, duration, event > 0, weight) == approx(expected)
+
+
+def figures(results):
+    return [v for f in results.features for v in (f.log10_p, f.strength)]
+
+
+def test_the_scale_of_weights_and_equal_weights_change_nothing():
+    frame, spec = table("weights")
+    assert figures(analyze(frame.assign(w=frame["w"] * 1e4), **spec)) == approx(
+        figures(analyze(frame, **spec))
+    )
+    assert figures(analyze(frame.assign(w=7), **spec)) == figures(analyze(frame.drop(columns="w")))
+
+
+@pytest.mark.parametrize("kind", nuisances.SCENARIOS)
+def test_features_that_only_follow_the_nuisance_are_dropped(kind):
+    found = [nuisances.kept(table(kind, 2000, seed=seed)) for seed in range(2)]
+    assert np.mean([nuisances.false_share(f, {*nuisances.REAL}) for f in found]) <= 0.06
+    assert min(len(f & {*nuisances.REAL}) for f in found) >= 7
+
+
+@pytest.mark.parametrize(
+    ("kind", "model"),
+    [
+        ("weights", "boosting"),
+        ("counts", "linear"),
+        ("survival", "boosting"),
+        ("controls", "linear"),
+    ],
+)
+def test_each_works_with_groups_and_the_other_techniques(kind, model):
+    frame, spec = table(kind, 900, size=3)
+    frame = frame.drop(columns=frame.columns[3:16]).assign(unit=np.arange(len(frame)) // 2)
+    spec["dataset"] = spec.get("dataset", {}) | {"group": "unit"}
+    tests = [
+        "association",
+        "regression",
+        "stability",
+        "probes",
+        {"shortlist": {"model": model}},
+        "model_check",
+    ]
+    results = analyze(frame, **spec, tests=tests, decision={"by": ["association", "shortlist"]})
+    assert len(results.selected) >= 4 and {*results.selected} <= {*nuisances.REAL, "age"}
+    assert ("age" in results.shortlist.chosen) == (kind == "controls")
+    assert results.model_check.selected_features.value > results.shortlist.constant + 0.05
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "words"),
+    [("w", -1, "negative"), ("w", np.nan, "no value"), ("years", 0, "although there is an event")],
+)
+def test_a_bad_weight_or_exposure_names_its_row(column, value, words):
+    frame = table("counts").frame.assign(w=1.0)
+    frame.loc[4, [column, "y"]] = value, 1
+    with pytest.raises(SelectReportError, match=f"{words}.* row .*`where`"):
+        analyze(frame, COUNT, dataset={"weight": "w"})
+
+
+def test_rows_without_weight_or_exposure_are_left_out_and_counted():
+    frame = table("counts").frame.assign(w=1.0)
+    frame.loc[:2, "w"], frame.loc[3:4, ["years", "y"]] = 0, 0
+    results = analyze(frame, COUNT, dataset={"weight": "w"})
+    assert results.data.rows_filtered == 5
+    assert figures(results) == approx(figures(analyze(frame[5:].drop(columns="w"), COUNT)))
+
+
+@pytest.mark.parametrize(
+    ("spec", "words"),
+    [
+        ({"target": COUNT, "tests": ["mutual_information"]}, "mutual_information.*count"),
+        ({"target": "y", "dataset": {"weight": "years"}, "tests": ["anova"]}, "anova.*weight"),
+        ({"target": {"name": "y", "exposure": "years"}}, "type: count"),
+        ({"target": {"name": "y", "type": "survival"}}, "duration"),
+    ],
+)
+def test_pairs_that_cannot_work_are_refused_by_name(spec, words):
+    with pytest.raises(SelectReportError, match=words):
+        analyze(table("counts").frame, **spec)
+
+
+def test_page_one_points_out_an_undeclared_exposure():
+    assert any("exposure: years" in n for n in analyze(table("counts").frame).notices)
+
+
+def test_the_selector_takes_weights_and_a_structured_y():
+    frame, spec = table("weights")
+    fitted = selectreport.Selector().fit(
+        frame.drop(columns=["w", "y"]), frame["y"], sample_weight=frame["w"]
+    )
+    assert figures(fitted.results_) == approx(figures(analyze(frame, **spec)))
+    frame = table("survival").frame
+    y = np.array([*zip(frame["y"], frame["days"], strict=True)], [("y", bool), ("days", float)])
+    fitted = selectreport.Selector().fit(frame.drop(columns=["days", "y"]), y)
+    assert figures(fitted.results_) == approx(figures(analyze(frame, SURVIVAL)))
+
+
+@pytest.mark.parametrize(
+    ("name", "planted"),
+    [
+        ("insurance", {"driver_age", "area", "power_kw"}),
+        ("clinical", {"age", "arm", "stage", "albumin"}),
+    ],
+)
+def test_the_examples_find_what_was_planted(name, planted):
+    assert set(selectreport.analyze(SPECS / f"{name}.yaml").selected) == planted
+
+
+CONTROL = {"role": "control"}
+
+
+def p_of_x(frame, target="y", **spec):
+    return feature(analyze(frame, target, tests=["association"], **spec)).p_value
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_controls_that_add_up_only_on_the_target_s_own_scale(seed):
+    rng = np.random.default_rng(seed)
+    a, b = rng.lognormal(size=(2, 3000))
+    x, y = a + b + rng.normal(size=(2, 3000))
+    features = {"a": CONTROL, "b": CONTROL}
+    assert p_of_x({"a": a, "b": b, "x": x, "y": y}, features=features) > 0.005
+
+
+def test_a_strong_effect_on_a_rare_flag_is_kept():
+    """Fisher's exact test gives p = 8e-9 for these counts."""
+    row = np.arange(2000)
+    frame = {"x": row < 20, "y": (row < 8) | (row >= 1960), "w": 1 + 0.01 * np.sin(row)}
+    assert 1e-10 < p_of_x(frame, dataset={"weight": "w"}) < 1e-6
+
+
+def test_a_deciding_weighted_regression_drops_rare_noise():
+    kept = 0
+    for rng in map(np.random.default_rng, range(8)):
+        frame = pd.DataFrame(rng.random((1500, 10)) < 0.008).add_prefix("x")
+        frame = frame.assign(w=rng.lognormal(size=1500), y=rng.normal(size=1500))
+        kept += len(analyze(frame, dataset={"weight": "w"}, tests=["regression"]).selected)
+    assert kept <= 1
+
+
+def test_the_event_is_never_guessed_from_its_share():
+    frame = table("survival").frame.assign(y=lambda f: np.where(f["y"], "relapsed", "well"))
+    with pytest.raises(SelectReportError, match="Which value of 'y' is the event"):
+        analyze(frame, SURVIVAL)
+
+
+def test_the_size_of_claims_counts_under_weights():
+    rng = np.random.default_rng(1)
+    x = rng.random(4000) < 0.5
+    y = np.where(rng.random(4000) < 0.1, rng.lognormal(5 + x, 0.7), 0)
+    assert (
+        p_of_x({"x": x, "y": y, "w": rng.uniform(0.9, 1.1, 4000)}, dataset={"weight": "w"}) < 1e-15
+    )
+
+
+def test_a_control_with_too_many_levels_is_refused():
+    frame = {
+        "site": [f"s{i % 300}" for i in range(3000)],
+        "x": np.arange(3000) % 7,
+        "y": np.arange(3000) % 11,
+    }
+    with pytest.raises(SelectReportError, match="more than 100 levels"):
+        p_of_x(frame, features={"site": CONTROL})
+
+
+@pytest.mark.parametrize("cause", ["crossing hazards", "missing values"])
+def test_a_feature_tied_to_censoring_is_no_risk_factor(cause):
+    rng = np.random.default_rng(3)
+    side, x = rng.random(4000) < 0.5, rng.normal(size=4000)
+    event = np.where(side, rng.weibull(0.6, 4000), rng.weibull(2.5, 4000))
+    end = rng.exponential(np.exp(1.5 * x))
+    frame = {"days": np.minimum(event, end), "y": event < end}
+    if cause == "missing values":
+        results = analyze(frame | {"x": np.where(side, np.nan, x)}, SURVIVAL)
+    else:
+        results = analyze(frame | {"x": x + 2 * side, "c": side}, SURVIVAL, features={"c": CONTROL})
+    assert evidence(results).p_value > 0.01
+
+
+def test_separation_gives_no_ratio():
+    frame = table("counts", 3000).frame[["years", "y"]].assign(x=lambda f: f["y"] > 0)
+    assert evidence(analyze(frame, COUNT)).effect is None
