@@ -26,6 +26,8 @@ class ColumnRoles:
     """The columns of the target's weight, exposure and duration."""
     where: dict[str, str] = field(default_factory=dict)
     """From each key of `where` to its column."""
+    validation: dict[str, str] = field(default_factory=dict)
+    """The same for `validation`."""
     features: dict[str, FeatureSpec] = field(default_factory=dict)
     keys: dict[str, str] = field(default_factory=dict)
     """From a column to the key of `features` that matched it."""
@@ -102,6 +104,9 @@ def select_columns(loaded: LoadedSpec, table: Table) -> ColumnRoles:
             finder.problems.append((path, f"The target cannot be the `{role}`."))
     for key in spec.dataset.where:
         chosen.where[key] = finder.find(key, ("dataset", "where", key)) or ""
+
+    for key in spec.dataset.validation:
+        chosen.validation[key] = finder.find(key, ("dataset", "validation", key)) or ""
 
     listed = spec.features or {}
     named, patterned = _match_features(finder, listed, chosen.target)

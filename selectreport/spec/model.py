@@ -83,6 +83,8 @@ class DatasetSpec(Section):
     """The SQL query to run at `url`."""
     where: dict[Label, Labels] = {}
     """Keep the rows where each of these columns has this value, or one of these values."""
+    validation: dict[Label, Labels] = {}
+    """Rows to set aside, written like `where`. They influence no type, bin or decision."""
     missing: Labels = []
     """Further cells that mean "no value", in any column."""
     group: Label | None = None
