@@ -19,6 +19,12 @@ def failures(results: ResultsFile) -> list[str]:
     """A line for each fault, with its remedy; none if it passes."""
     lines = question_lines(open_questions(results))
     changes = results.changes
+    if changes and changes.drift:
+        lines += [f"  {c.subject}: {c.before} -> {c.after}. {c.why}" for c in changes.drift]
+        lines.append(
+            "The data have changed. Check how they were exported. If the change is real, build "
+            "again and commit the new results."
+        )
     if changes and (moved := [*changes.flipped, *changes.added, *changes.removed]):
         lines += [
             f"  The target was {c.before}, and is {c.after}. Is this the right baseline?"

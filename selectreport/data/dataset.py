@@ -13,6 +13,7 @@ from selectreport.data.arrays import Bools, is_date, is_number, simplified, to_m
 from selectreport.data.cells import Cells
 from selectreport.data.infer import type_column
 from selectreport.data.names import ColumnRoles
+from selectreport.data.special import type_feature
 from selectreport.data.table import Table
 from selectreport.errors import DataError
 from selectreport.spec.model import DatasetSpec, FeatureSpec
@@ -82,6 +83,8 @@ class Dataset:
     notes: tuple[str, ...]
     repeats: bool = False
     """The groups are copies of one row each."""
+    set_aside: tuple[Rows, Bools] | None = field(default=None, repr=False)
+    """With `validation`: the rows of both samples, and which of them are the validation rows."""
     subset: Ints | None = field(default=None, repr=False)
     parsed: dict[str, Column] = field(default_factory=dict, repr=False)
     """Typed columns that replace their text in memory, since they are smaller."""
@@ -108,8 +111,7 @@ class Dataset:
         except KeyError:  # Another thread has just parsed and released it.
             cells = None
         if cells is not None:
-            cells.missing = [*cells.missing, *feature.missing]
-            column = type_column(cells, feature.type, feature.levels)
+            column = type_feature(cells, feature)
             if not table.in_memory or is_number(cells.array.type) or is_date(cells.array.type):
                 del cells
                 if table.rows >= RELEASE_ROWS:
@@ -117,7 +119,8 @@ class Dataset:
                 return column.take(self.subset)
             compact = column.values.astype(np.float32) if column.levels else column.values
             self.parsed[name] = replace(column, values=compact)  # type: ignore[arg-type]
-            table.release(name)
+            if not self.rows.settings.validation:
+                table.release(name)
         column = self.parsed[name].take(self.subset)
         return replace(column, values=column.values.astype(np.float64, copy=False))
 
@@ -160,6 +163,7 @@ class Dataset:
         return replace(
             self,
             rows=replace(self.rows, table=self.rows.table.only(names)),
+            set_aside=None,
             roles=ColumnRoles(features={name: self.features[name] for name in names}),
             parsed={name: self.parsed[name] for name in names if name in self.parsed},
         )

@@ -10,8 +10,10 @@ import numpy as np
 from selectreport.data.dataset import Dataset, Rows
 from selectreport.data.extras import with_extras
 from selectreport.data.names import select_columns
-from selectreport.data.roles import matching_rows, read_group, read_target, read_time
+from selectreport.data.ranges import meeting
+from selectreport.data.roles import read_group, read_target, read_time
 from selectreport.data.sources import open_table
+from selectreport.data.validation import development_rows
 from selectreport.errors import DataError, SelectReportError
 from selectreport.spec import InvalidSpec, LoadedSpec, Spec, load_spec
 
@@ -50,14 +52,11 @@ def load_dataset(loaded: LoadedSpec, data: Any = None) -> Dataset:
         raise DataError(f"{table.source} has column names but no rows. Check the export.")
 
     if chosen.where:
-        wanted = [
-            matching_rows(loaded, key, replace(rows.cells(name), missing=()), settings.where[key])
-            for key, name in chosen.where.items()
-        ]
-        rows = rows.keep(np.logical_and.reduce(wanted))
-        if not len(rows):
-            message = "No row meets all of `where` at once. Remove a condition."
-            raise loaded.error([(("dataset", "where"), message)])
+        rows = rows.keep(meeting(loaded, "where", chosen.where, rows))
+    set_aside = None
+    if chosen.validation:
+        set_aside = rows, meeting(loaded, "validation", chosen.validation, rows)
+        rows = development_rows(loaded, *set_aside)
     kept = len(rows)
     target = read_target(loaded, rows.cells(chosen.target))
     rows = rows.keep(known := ~np.isnan(target.values))
@@ -90,4 +89,5 @@ def load_dataset(loaded: LoadedSpec, data: Any = None) -> Dataset:
         rows_filtered=read - kept + with_target - len(rows),
         rows_without_target=kept - with_target,
         notes=tuple(notes),
+        set_aside=set_aside,
     )

@@ -71,7 +71,8 @@ def without_duplicates(
             originals.setdefault(f.digest, f.name)
 
     def screened(feature: Evidence) -> Evidence:
-        if (original := originals.get(feature.digest, feature.name)) == feature.name:
+        original = originals.get(feature.digest, feature.name)
+        if original == feature.name or (feature.screen and feature.screen.reason == "protected"):
             return feature
         why = f"It equals {original} on every row, so only that is tested."
         return feature.screened(Screen("duplicate", why))
@@ -149,7 +150,7 @@ class Selection:
         return [feature for feature in self.features if feature.association]
 
     def settles(self, name: str, flag: str) -> bool:
-        """Any override settles a flag, but one that keeps a leak must name it."""
+        """Any override settles a flag, but one that keeps a leak or a proxy must name it."""
         declared = self.context.dataset.features[name]
         if flag in declared.settles or declared.decision == "drop":
             return True

@@ -14,6 +14,7 @@ BRIEF_ROWS = 60
 """Rows of the decision table in Markdown and in a notebook."""
 
 CHANGES = {
+    "drift": ("Large changes in the data", "What"),
     "flipped": ("Flipped decisions", "Feature"),
     "added": ("Features added", "Feature"),
     "removed": ("Features removed", "Feature"),
@@ -89,7 +90,7 @@ def overview(results: ResultsFile, most: int = BRIEF_ROWS) -> dict[str, Any]:
 
 
 def change_groups(changes: Changes) -> list[ChangeGroup]:
-    """Decisions first. A flipped decision is never left out; other long lists are cut."""
+    """Drift, then decisions. A flipped decision is never left out; other long lists are cut."""
     groups = []
     for key, (title, subject) in CHANGES.items():
         if rows := getattr(changes, key):

@@ -5,3 +5,4 @@ from selectreport.results.evidence import *
 from selectreport.results.features import *
 from selectreport.results.multivariate import *
 from selectreport.results.run import *
+from selectreport.results.validation import *

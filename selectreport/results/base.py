@@ -31,6 +31,7 @@ REASONS = {
     "untestable": "Could not be tested",
     "leakage": "Held back: possible leak",
     "control": "Control",
+    "protected": "Protected attribute",
     "override": "Override",
 }
 """Each `reason` code, with its label in reports."""
@@ -43,9 +44,11 @@ FLAGS = {
     "unstable": "Unstable",
     "dependent_rows": "Dependent rows",
     "reversed": "Sign reversed",
+    "proxy": "Proxy",
+    "unexpected": "Unexpected trend",
 }
 """Each flag's code, with its label in reports."""
-NAMED_TO_KEEP = ("leakage",)
+NAMED_TO_KEEP = ("leakage", "proxy")
 """Flags that `decision: keep` does not settle unless `settles` names them."""
 if TYPE_CHECKING:
     Flag = str

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from selectreport.results import REASONS, Change, Changes, Feature, ResultsFile
-from selectreport.wording import p_text
+from selectreport.results.drift import drift
+from selectreport.wording import number, p_text, percent
 
 MOVED = 0.01
 """A change of strength that is worth a line."""
@@ -34,6 +35,7 @@ def _flattened(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
 
 def _data(results: ResultsFile) -> dict[str, str]:
     data, target = results.data, results.target
+    positives = target.classes.get(target.positive or "")
     return {
         "source": data.source,
         "SHA-256": data.sha256[:12],
@@ -42,6 +44,8 @@ def _data(results: ResultsFile) -> dict[str, str]:
         "columns": f"{data.columns:,}",
         "target": target.name,
         "positive class": target.positive or NONE,
+        "positive rate": percent(positives / sum(target.classes.values())) if positives else NONE,
+        "target's mean": NONE if target.mean is None else number(target.mean),
     }
 
 
@@ -90,6 +94,7 @@ def compare(old: ResultsFile, new: ResultsFile) -> Changes:
         settings += [c.model_copy(update={"subject": f"{c.subject} version"}) for c in versions]
     target = ({new.target.name: results.target.type} for results in (old, new))
     return Changes(
+        drift=drift(old, new),
         flipped=flipped,
         added=[absent(f, "after") for name, f in after.items() if name not in before],
         removed=[absent(f, "before") for name, f in before.items() if name not in after],

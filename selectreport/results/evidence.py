@@ -82,7 +82,7 @@ class Comparison(Record):
 
 class Bin(Record):
     label: str
-    kind: Literal["value", "other", "missing"] = "value"
+    kind: Literal["value", "other", "special", "missing"] = "value"
     """`other` folds the rarer levels; `missing` holds rows without a finite value."""
     n: int
     estimates: list[Estimate | None]
@@ -91,6 +91,8 @@ class Bin(Record):
     """Binary targets: rows of the positive class."""
     woe: float | None = None
     """With `information_value`: ln(share of negatives / share of positives)."""
+    levels: list[str] | None = None
+    """The levels in it, where the bins are those of a scorecard or of the spec."""
 
 
 class Curves(Record):
@@ -118,6 +120,8 @@ class Chart(Record):
     """Whether bins of kind `value` have an order, so that a line may join them."""
     bins: list[Bin]
     curves: Curves | None = None
+    cut_points: list[float] | None = None
+    """Scorecard bins and the spec's own: the lowest value of each range after the first."""
 
 
 class TestResult(Record):

@@ -2,6 +2,7 @@
 
 from selectreport.results.base import ColumnType, Decision, Estimate, Flag, Record
 from selectreport.results.evidence import Chart, Effect, TestResult
+from selectreport.results.validation import FeatureValidation
 
 
 class Verdict(Record):
@@ -26,6 +27,31 @@ class Profile(Record):
     """The share of present rows that hold the most common value."""
     variance: float | None = None
     """The sample variance of a numeric column, or of a binary one coded 0 and 1."""
+
+
+class Distribution(Record):
+    """What a later run needs to tell whether a kept feature has changed."""
+
+    n: int
+    """The rows with a value, in a sample if the table is long."""
+    values: list[float] = []
+    """Some quantiles of a quantity."""
+    below: list[int] = []
+    """The rows under each of them."""
+    through: list[int] = []
+    """The rows under or at each of them."""
+    design_effect: float = 1.0
+    chart: Chart | None = None
+    """The chart on levels or quantile bins, where the feature's own has other bins."""
+
+
+class Proxy(Record):
+    """How well a kept feature tells a protected attribute."""
+
+    attribute: str
+    strength: float
+    """The correlation ratio, from 0 to 1, for the part of the attribute that it tells best."""
+    reveals: bool
 
 
 class Period(Record):
@@ -56,7 +82,7 @@ class Alert(Record):
     flag: Flag
     text: str
     settled: bool = False
-    """An override settles a feature's flags, but keeping a leak takes `settles: [leakage]`."""
+    """An override settles a feature's flags, but keeping a leak or a proxy takes `settles`."""
 
 
 class Feature(Record):
@@ -92,6 +118,12 @@ class Feature(Record):
     """The main test first, then its companions, then the other techniques."""
     verdicts: dict[str, Verdict] = {}
     stability: Stability | None = None
+    distribution: Distribution | None = None
+    """Kept features: what `diff` and `check --against` compare."""
+    validation: FeatureValidation | None = None
+    """Kept features, with `dataset.validation`."""
+    proxies: list[Proxy] = []
+    """Kept features: one for each protected attribute."""
 
 
 class Probe(Record):

@@ -13,6 +13,7 @@ from selectreport.results.multivariate import (
     Regression,
     Shortlist,
 )
+from selectreport.results.validation import ModelScore
 
 FORMAT = 1
 INDENTED_FEATURES = 200
@@ -33,7 +34,8 @@ class Data(Record):
     sha256: str
     rows: int
     rows_filtered: int
-    """Left out by `where`, for zero weight or exposure, or for having no value in any feature."""
+    """Left out by `where` or `validation`, for zero weight or exposure, or for having no value in
+    any feature."""
     rows_without_target: int
     """Including those set aside because their class is too small to test."""
     rows_used: int
@@ -59,6 +61,18 @@ class Target(Record):
     """The positive class's weighted share, or the events for each unit of exposure or time."""
     effective_rows: float | None = None
     """With weights: Kish's effective sample size."""
+
+
+class Validation(Record):
+    """The rows that `dataset.validation` sets aside. Each kept feature has its own figures."""
+
+    rule: str
+    rows: int
+    """Those with a target, which are the ones used."""
+    rows_without_target: int
+    target: Target
+    models: list[ModelScore] = []
+    notes: list[str] = []
 
 
 class Policy(Record):
@@ -129,6 +143,8 @@ class Change(Record):
 class Changes(Record):
     """What differs from an earlier results file."""
 
+    drift: list[Change] = []
+    """Large changes in the target, or in a feature that either file keeps."""
     flipped: list[Change] = []
     added: list[Change] = []
     removed: list[Change] = []
@@ -158,6 +174,7 @@ class ResultsFile(Record):
     shortlist: Shortlist | None = None
     model_check: ModelCheck | None = None
     dependence: DependenceSummary | None = None
+    validation: Validation | None = None
     methods: list[MethodNote] = []
     changes: Changes | None = None
     report: Presentation

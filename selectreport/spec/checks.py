@@ -18,6 +18,7 @@ from selectreport.stats.methods import NAMED_TESTS
 
 MAX_DECLARED_LEVELS = 10_000
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+FILTERS = ("where", "validation")
 SECTIONS: dict[str, type[model.Section]] = {
     "dataset": model.DatasetSpec,
     "target": model.TargetSpec,
@@ -77,6 +78,11 @@ def field_problems(error: ValidationError) -> Iterator[Problem]:
                 path[:2],
                 "`independent` must be true, false or a list of repeats, group and time.",
             )
+        elif len(path) > 2 and path[0] == "dataset" and path[1] in FILTERS:
+            forms = "a value, a list of values, or a range with `from`, `before` or both"
+            yield path[:3], f"`{dotted(path[:3])}` must be {forms}."
+        elif len(path) == 3 and path[2] == "bins":
+            yield path, f"`{name}` must list from 1 to 100 cut points."
         elif kind == "extra_forbidden":
             yield path, _unknown_key(path)
         elif kind == "missing":
@@ -201,9 +207,11 @@ def _dataset(dataset: dict[str, Any]) -> Iterator[Problem]:
     if isinstance(path, str) and (not path or "://" in path or "\0" in path):
         message = "`dataset.path` must name a local file. For a database, give `url` and `query`."
         yield problem("path", message)
-    for column, wanted in _mapping(dataset.get("where")).items():
-        if wanted is None or wanted == []:
-            yield ("dataset", "where", column), f"`where` needs a value for {quote(column)}."
+    for key in FILTERS:
+        for column, wanted in _mapping(dataset.get(key)).items():
+            blank = isinstance(wanted, dict) and all(end is None for end in wanted.values())
+            if wanted is None or wanted == [] or blank:
+                yield ("dataset", key, column), f"`{key}` needs a value for {quote(column)}."
     if isinstance(separator := dataset.get("separator"), str):
         separator = SEPARATOR_NAMES.get(separator, separator)
         if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
@@ -244,9 +252,28 @@ def _levels(path: KeyPath, column: dict[str, Any]) -> Iterator[Problem]:
         yield path, f"{name} has {quote(twice)} twice. Keep one."
 
 
+def _unused(name: str, feature: dict[str, Any]) -> Iterator[Problem]:
+    """Keys that would have no effect beside the feature's other keys."""
+    state, keys = "", []
+    if feature.get("type") == "ignore":
+        state, keys = "ignored", ["role", "bins", "special", "expect"]
+    elif feature.get("role") == "protected":
+        state, keys = "protected", ["bins", "expect", "test"]
+        keys += ["decision"] * (feature.get("decision") == "keep")
+    for key in (key for key in keys if key in feature):
+        message = f"{quote(name)} is {state}, so it takes no `{key}`. Remove one of the two."
+        yield ("features", name, key), message
+    missing = feature.get("missing")
+    absent = {*map(str, missing if isinstance(missing, list) else [missing])}
+    for code in _mapping(feature.get("special")).keys() & absent:
+        message = f"{quote(code)} is both `missing` and `special` for {quote(name)}. Keep one."
+        yield ("features", name, "special"), message
+
+
 def _feature(name: str, feature: dict[str, Any]) -> Iterator[Problem]:
     path = ("features", name)
     yield from _levels(path, feature)
+    yield from _unused(name, feature)
     test = feature.get("test")
     if isinstance(test, str) and test not in NAMED_TESTS:
         yield (*path, "test"), f"There is no main test {quote(test)}. {suggest(test, NAMED_TESTS)}"

@@ -116,7 +116,7 @@ def _takes_label(path: KeyPath) -> bool:
     return (
         isinstance(path[-1], int)
         or path in (("target",), ("target", "name"), ("target", "positive"), ("dataset", "missing"))
-        or (len(path) == 3 and path[:2] == ("dataset", "where"))
+        or (len(path) == 3 and path[:2] in (("dataset", "where"), ("dataset", "validation")))
     )
 
 

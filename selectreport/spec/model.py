@@ -47,6 +47,16 @@ def _listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def _without_blanks(value: Any) -> Any:
+    return {k: v for k, v in value.items() if v is not None} if isinstance(value, dict) else value
+
+
+def _named_codes(value: Any) -> Any:
+    """Lets a code, or a list of them, stand without names."""
+    named = value if isinstance(value, dict) else dict.fromkeys(map(str, _listed(value)))
+    return {code: "" if name is None else name for code, name in named.items()}
+
+
 def _off(value: Any) -> Any:
     return None if isinstance(value, str) and value.lower() == "none" else value
 
@@ -72,6 +82,7 @@ Label = Annotated[str, BeforeValidator(_label)]
 OneOrMore = BeforeValidator(_listed)
 Labels = Annotated[list[Label], OneOrMore]
 Off = BeforeValidator(_off)
+Range = Annotated[dict[Literal["from", "before"], Label], BeforeValidator(_without_blanks)]
 
 
 class DatasetSpec(Section):
@@ -81,9 +92,10 @@ class DatasetSpec(Section):
     """A SQLAlchemy URL, in place of `path`. `${NAME}` is taken from the environment."""
     query: str | None = None
     """The SQL query to run at `url`."""
-    where: dict[Label, Labels] = {}
-    """Keep the rows where each of these columns has this value, or one of these values."""
-    validation: dict[Label, Labels] = {}
+    where: dict[Label, Labels | Range] = {}
+    """Keep the rows where each of these columns has this value, one of these values, or a value
+    in the range `{from: ..., before: ...}`."""
+    validation: dict[Label, Labels | Range] = {}
     """Rows to set aside, written like `where`. They influence no type, bin or decision."""
     missing: Labels = []
     """Further cells that mean "no value", in any column."""
@@ -139,10 +151,17 @@ class FeatureSpec(Section):
     """Every level, lowest first if the feature is ordinal."""
     missing: Labels = []
     """Further cells that mean "no value", in this column alone."""
+    special: Annotated[dict[Label, Label], BeforeValidator(_named_codes)] = {}
+    """Codes with a bin of their own, outside the order, each with its meaning."""
+    bins: Annotated[Labels, Field(min_length=1, max_length=100)] | None = None
+    """Cut points, lowest first. Each starts a bin."""
+    expect: Literal["increasing", "decreasing"] | None = None
+    """How the target should move as the feature rises."""
     test: str | None = None
     """The main test to run, in place of the planner's choice."""
-    role: Literal["control"] | None = None
-    """A `control` is always kept, and every other feature is tested given it."""
+    role: Literal["control", "protected"] | None = None
+    """A `control` is always kept, and every other feature is tested given it. A `protected` column
+    is never kept or fitted, and features that reveal it are flagged."""
     description: Label | None = None
     """What the column means, for the report."""
     decision: Decision | None = None
@@ -150,7 +169,7 @@ class FeatureSpec(Section):
     reason: Label | None = None
     """Why the outcome is overridden, or a flag is settled."""
     settles: Annotated[list[Flag], OneOrMore] = []
-    """Flags that a person has looked into. Keeping a suspected leak needs `leakage` here."""
+    """Flags that a person has looked into. Keeping a leak or a proxy needs its flag here."""
 
 
 class DecisionSpec(Section):
@@ -166,7 +185,7 @@ class DecisionSpec(Section):
     """Keep at most this many of the features that passed."""
     rank_by: RankBy = "strength"
     """What orders the features."""
-    fail_on: Annotated[list[Flag], OneOrMore] = ["leakage", "disputed", "dependent_rows"]
+    fail_on: Annotated[list[Flag], OneOrMore] = ["leakage", "disputed", "dependent_rows", "proxy"]
     """The unsettled flags on which `check` fails."""
 
 
@@ -267,7 +286,8 @@ class Spec(Section):
     @property
     def columns_named(self) -> set[str]:
         roles = [self.target.name, self.dataset.group, self.dataset.time, *self.extras.values()]
-        return {*filter(None, roles), *self.dataset.where, *(self.features or ())}
+        filters = [*self.dataset.where, *self.dataset.validation]
+        return {*filter(None, roles), *filters, *(self.features or ())}
 
     @cached_property
     def techniques(self) -> list[str]:

@@ -57,8 +57,14 @@ def spec_schema() -> Schema:
         _retype(section["levels"], _array(CELL))
     for section in (dataset, feature):
         _retype(section["missing"], _array(CELL), CELL)
-    dataset["where"]["additionalProperties"] = {"anyOf": [_array(CELL), CELL]}
     _retype(feature["test"], {"enum": list(NAMED_TESTS)})
+    ends = {"from": CELL, "before": CELL}
+    span = {"type": "object", "properties": ends, "additionalProperties": False}
+    for name in ("where", "validation"):
+        dataset[name]["additionalProperties"] = {"anyOf": [_array(CELL), CELL, span]}
+    _retype(feature["bins"], _array(LABEL), LABEL)
+    codes = {"type": "object", "additionalProperties": CELL}
+    _retype(feature["special"], codes, _array(LABEL), LABEL)
     for field in (decision["by"], decision["fail_on"], report["formats"], feature["settles"]):
         _retype(field, *_forms(field), _forms(field)[0]["items"])
     for field in (decision["min_strength"], decision["top_k"]):

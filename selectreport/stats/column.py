@@ -36,6 +36,8 @@ class Column:
     """An undeclared target of whole numbers, which may be classes or a quantity."""
     notes: tuple[str, ...] = ()
     """What was done to read it, as sentences that name the column."""
+    special: Ints | None = None
+    """Each row's place among the feature's `special` codes, from 1; 0 if it has none of them."""
 
     weight: Floats | None = None
     """For a target, each row's sampling weight. Their mean over the whole table is 1."""
@@ -64,4 +66,5 @@ class Column:
         if rows is None:
             return self
         extras: dict[str, Any] = {key: values[rows] for key, values in self.extras.items()}
-        return replace(self, values=self.values[rows], **extras)
+        special = None if self.special is None else self.special[rows]
+        return replace(self, values=self.values[rows], special=special, **extras)

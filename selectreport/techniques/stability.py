@@ -10,6 +10,7 @@ from selectreport.decision.selection import Rule, Selection, select
 from selectreport.decision.technique import Judgement, Review, Sign, Technique
 from selectreport.execution.sampling import HALVES
 from selectreport.results import Period, Stability
+from selectreport.results.psi import SHIFTED
 from selectreport.spec.options import able_to
 from selectreport.stats.methods import Description
 from selectreport.stats.tails import Z95
@@ -17,8 +18,6 @@ from selectreport.univariate.evidence import Evidence, Measure, Subject
 from selectreport.univariate.periods import by_period, chance_psi
 from selectreport.wording import number, percent
 
-SHIFTED = 0.25
-"""The population stability index from which a shift counts as large (Siddiqi 2006)."""
 CLEARLY = 3.5
 """Standard errors between two periods' effects: about the 0.5% level for ten pairs of periods."""
 

@@ -213,6 +213,9 @@ def _plan_named(context: FeatureContext, name: str) -> Planned | ColumnFault:
     planned = plan_column(context, column, pinned)
     if context.spec.dataset.undeclared:
         planned.evidence.hints = dependence_hints(column, planned.pair, context.scores)
+    if context.dataset.features[name].role == "protected":
+        why = "The spec marks it as protected, so it is never tested, fitted or kept."
+        return planned._replace(evidence=planned.evidence.screened(Screen("protected", why)))
     return planned
 
 
@@ -227,6 +230,8 @@ def examine(context: FeatureContext, name: str) -> Evidence | ColumnFault:
     if isinstance(planned, ColumnFault):
         return planned
     evidence = planned.evidence
+    if context.dataset.features[name].role == "protected":
+        return evidence
     if not planned.missingness and leaks.is_copy(planned.pair):
         why = f"It is {context.target.margin.name} itself, relabelled or rescaled."
         return evidence.screened(Screen("target_copy", why))

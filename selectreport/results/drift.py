@@ -1,0 +1,226 @@
+"""Large changes in the data between two results files. Each must also be beyond chance."""
+
+import math
+from collections.abc import Iterator
+from itertools import accumulate, combinations, pairwise
+from typing import NamedTuple
+
+from selectreport.results import Change, Chart, Feature, ResultsFile, Target
+from selectreport.results.distributions import is_binned, on_same_bins, plain_chart
+from selectreport.results.psi import CLEAR_Z, SHIFTED, is_shift, psi
+from selectreport.wording import number, percent
+
+LARGE_ODDS = 1.5
+"""A share has changed much when its odds grow or shrink by this factor."""
+LARGE_MEAN = 0.25
+"""In standard deviations."""
+LARGE_MISSING = 0.05
+LARGE_GAP = 0.25
+"""Two levels are far apart at this share of the range of all levels."""
+TURNED_Z = 3.0
+"""An effect has turned if it is this many standard errors from none in both files."""
+INTERVAL_WIDTH = 3.92
+"""Of a 95% interval, in standard errors."""
+
+
+class Point(NamedTuple):
+    """A bin of a chart: how far the target lies from its overall value there."""
+
+    label: str
+    kind: str
+    rows: int
+    value: float
+    error: float
+
+
+def _shares_differ(a: float, b: float, n: float, m: float) -> bool:
+    pooled, (low, high) = (a * n + b * m) / (n + m), sorted((a, b))
+    error = math.sqrt(pooled * (1 - pooled) * (1 / n + 1 / m))
+    clear = high - low - (1 / n + 1 / m) / 2 > CLEAR_Z * error
+    return clear and high * (1 - low) >= LARGE_ODDS * low * (1 - high)
+
+
+def target_changes(old: Target, new: Target, n: float, m: float) -> Iterator[Change]:
+    """`n` and `m` are how many independent rows each sample is worth."""
+    if old.classes and new.classes:
+        pairs = [(label, label) for label in {**old.classes, **new.classes}]
+        if old.positive is not None and new.positive is not None:
+            same = old.classes.keys() == new.classes.keys()
+            pairs = [(old.positive, old.positive if same else new.positive)]
+        for first, second in pairs:
+            a = old.classes.get(first, 0) / sum(old.classes.values())
+            b = new.classes.get(second, 0) / sum(new.classes.values())
+            if _shares_differ(a, b, n, m):
+                subject, why = f"{new.name}: share of {second}", "The target's rate has changed."
+                yield Change(subject=subject, before=percent(a), after=percent(b), why=why)
+    elif old.mean is not None and new.mean is not None:
+        gap, spreads = abs(new.mean - old.mean), (old.sd or 0.0, new.sd or 0.0)
+        error = math.hypot(spreads[0] / math.sqrt(n), spreads[1] / math.sqrt(m))
+        if gap > max(CLEAR_Z * error, LARGE_MEAN * min(spreads)):
+            yield Change(
+                subject=f"{new.name}: mean",
+                before=number(old.mean, 4),
+                after=number(new.mean, 4),
+                why="The target's mean has changed.",
+            )
+    elif old.type != new.type:
+        why = "The target holds another kind of value."
+        yield Change(subject=f"{new.name}: type", before=old.type, after=new.type, why=why)
+
+
+def independent_share(results: ResultsFile, feature: Feature | None = None) -> float:
+    """What one row is worth, for the target's mean or for a feature's distribution."""
+    if feature and feature.distribution:
+        return 1 / feature.distribution.design_effect
+    found = results.dependence
+    return min(found.effective_rows / results.data.rows_used, 1) if found else 1
+
+
+def _typical(feature: Feature) -> str:
+    found, chart = feature.distribution, plain_chart(feature)
+    if found and found.values and feature.type == "numeric":
+        reached = zip(found.values, found.through, strict=True)
+        median = next((v for v, rows in reached if 2 * rows >= found.n), found.values[-1])
+        return f"median about {number(median, 2)}"
+    bins = [bin for bin in chart.bins if bin.kind != "missing"] if chart else []
+    bin = bins[len(bins) // 2] if is_binned(feature) else max(bins, key=lambda bin: bin.n)
+    return f"{percent(bin.n / feature.profile.present)} are {bin.label}"
+
+
+def _points(chart: Chart, series: int, sign: int) -> list[Point]:
+    return [
+        Point(
+            bin.label,
+            bin.kind,
+            bin.n,
+            sign * (found.value - chart.overall[series]),
+            (found.high - found.low) / INTERVAL_WIDTH,
+        )
+        for bin in chart.bins
+        if (found := bin.estimates[series])
+    ]
+
+
+def _agreement(pattern: list[Point], points: list[Point], *, ranked: bool) -> float:
+    """The z of how far `points` follow `pattern`. Ranges are matched by rank, levels by name."""
+
+    def spans(own: list[Point]) -> list[tuple[Point, tuple[float, float]]]:
+        values = [point for point in own if point.kind == "value"]
+        total = sum(point.rows for point in values)
+        edges = pairwise([0.0, *accumulate(point.rows / total for point in values)])
+        return list(zip(values, edges, strict=True))
+
+    known = {point.label: point.value for point in pattern if point.kind != "other"}
+    expected = {point: known.get(point.label, 0.0) for point in points}
+    for point, (low, high) in spans(points) if ranked else ():
+        parts = (p.value * max(min(high, b) - max(low, a), 0) for p, (a, b) in spans(pattern))
+        expected[point] = sum(parts) / (high - low)
+    error = math.hypot(*(p.rows * value * p.error for p, value in expected.items()))
+    return sum(p.rows * value * p.value for p, value in expected.items()) / error if error else 0
+
+
+def _swapped_levels(before: list[Point], after: list[Point]) -> tuple[str, str] | None:
+    """Two levels that were far apart, the higher first, and now are so the other way round."""
+
+    def gaps(points: list[Point]) -> set[tuple[str, str]]:
+        levels = sorted((p for p in points if p.kind == "value"), key=lambda p: -p.value)
+        least = LARGE_GAP * (levels[0].value - levels[-1].value) if levels else 0
+        return {
+            (a.label, b.label)
+            for a, b in combinations(levels, 2)
+            if a.value - b.value > max(TURNED_Z * math.hypot(a.error, b.error), least)
+        }
+
+    return min(gaps(before) & {(low, high) for high, low in gaps(after)}, default=None)
+
+
+def _course(points: list[Point]) -> str:
+    values = [point for point in points if point.kind == "value"] or points
+    return f"highest at {max(values, key=lambda point: point.value).label}"
+
+
+def _turn(old: Feature, new: Feature, *, same_classes: bool) -> tuple[str, str, str] | None:
+    """Before, after, and what is measured."""
+    first, second = plain_chart(old), plain_chart(new)
+    if not (first and second) or is_binned(old) != is_binned(new):
+        return None
+    for index, series in enumerate(first.series):
+        if series in second.series:
+            after = _points(second, second.series.index(series), 1)
+        elif len(first.series) == len(second.series) == 1:
+            # The other class is the positive one now, or the classes have new names.
+            after = _points(second, 0, -1 if same_classes else 1)
+        else:
+            continue
+        before, ranked = _points(first, index, 1), is_binned(old)
+        if not ranked and (pair := _swapped_levels(before, after)):
+            return f"higher at {pair[0]} than at {pair[1]}", f"higher at {pair[1]}", series
+        both = (_agreement(a, b, ranked=ranked) for a, b in ((before, after), (after, before)))
+        if max(both) < -TURNED_Z:
+            return _course(before), _course(after), series
+    return None
+
+
+def _turned_interaction(old: Feature, new: Feature, ordered: set[str]) -> tuple[str, ...] | None:
+    """A feature that matters only with a partner has no direction of its own."""
+    a, b = (next((t for t in f.tests if t.test == "interaction"), None) for f in (old, new))
+    if not (a and b and a.effect and b.effect) or a.partner != b.partner:
+        return None
+    if {old.found_by, new.found_by} != {"interaction"} or not {old.name, a.partner} <= ordered:
+        return None
+    if a.effect.value * b.effect.value >= 0:
+        return None
+    return f"r = {a.effect.value:.2f}", f"r = {b.effect.value:.2f}", f"With {a.partner}, the effect"
+
+
+def _feature_changes(
+    old: ResultsFile, new: ResultsFile, a: Feature, b: Feature
+) -> Iterator[Change]:
+    def change(what: str, before: str, after: str, why: str) -> Change:
+        return Change(subject=f"{b.name}: {what}", before=before, after=after, why=why)
+
+    worth = independent_share(old, a if a.distribution else b), independent_share(new, b)
+    if counts := on_same_bins(a, b):
+        value = psi(*counts)
+        sizes = [f.distribution.n if f.distribution else f.profile.present for f in (a, b)]
+        if is_shift(value, len(counts[0]), sizes[0] * worth[0], sizes[1] * worth[1]):
+            why = f"PSI is {number(value, 2)}; over {SHIFTED} is a large shift."
+            yield change("distribution", _typical(a), _typical(b), why)
+    n, m = old.data.rows_used, new.data.rows_used
+    before, after = 1 - a.profile.present / n, 1 - b.profile.present / m
+    large = abs(after - before) >= LARGE_MISSING
+    if large and _shares_differ(before, after, n * worth[0], m * worth[1]):
+        yield change("missing", percent(before), percent(after), "The share missing has changed.")
+    same_classes = old.target.classes.keys() == new.target.classes.keys()
+    if turn := _turn(a, b, same_classes=same_classes):
+        yield change("effect", *turn[:2], f"The effect on {turn[2]} has turned.")
+    elif b.found_by == "interaction" and new.target.type != "categorical":
+        ordered = {f.name for f in new.features if f.type != "categorical"}
+        same = old.target.positive == new.target.positive
+        if same and (joint := _turned_interaction(a, b, ordered)):
+            yield change("effect", *joint[:2], f"{joint[2]} has turned.")
+    if a.validation and b.validation:
+        # New rows usually fall into the validation sample, where nothing above sees them.
+        for kind, text in b.validation.faults.items():
+            if kind not in a.validation.faults:
+                yield change("validation rows", f"no sign that it {kind}", kind, text)
+
+
+def drift(old: ResultsFile, new: ResultsFile) -> list[Change]:
+    """The target first, then each feature that either file keeps."""
+    if old.target.name != new.target.name:
+        return []
+    worth = independent_share(old), independent_share(new)
+    n, m = old.data.rows_used * worth[0], new.data.rows_used * worth[1]
+    found = list(target_changes(old.target, new.target, n, m))
+    if old.validation and new.validation:
+        n, m = old.validation.rows * worth[0], new.validation.rows * worth[1]
+        found += [
+            change.model_copy(update={"subject": f"{change.subject}, in the validation rows"})
+            for change in target_changes(old.validation.target, new.validation.target, n, m)
+        ]
+    before = {feature.name: feature for feature in old.features}
+    for b in new.features:
+        if (a := before.get(b.name)) and "keep" in (a.decision, b.decision):
+            found += _feature_changes(old, new, a, b)
+    return found

@@ -1,0 +1,204 @@
+"""The bins of a scorecard: ranges or groups of levels, then special codes and missing values."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from selectreport.stats.bins import MOST_LEVELS, commonest
+from selectreport.stats.column import Column, Floats, Ints
+from selectreport.stats.margin import Margin, usable
+from selectreport.stats.partition import best_starts
+from selectreport.wording import count, date_text, series
+
+SEARCHED_SHARES = np.array([0.01, *np.arange(1, 40) / 40, 0.99])
+"""The quantiles at which the search may cut."""
+SEARCHED_ROWS = 20
+"""The fewest rows of a bin that the search makes, unless that is over a tenth of them."""
+MERGED_LEVELS = 100
+FIFTHS = np.arange(1, 5) / 5
+
+
+class Slot(NamedTuple):
+    label: str
+    kind: Literal["value", "other", "special", "missing"] = "value"
+    levels: Sequence[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Binning:
+    """A rule that gives any row of a column its bin."""
+
+    slots: Sequence[Slot]
+    cuts: Floats
+    """Each is the lowest value of a range. Levels are cut at their positions."""
+    places: Ints
+    """The bin of each range, each special code, and a missing value; -1 if there is none."""
+    levels: int = 0
+    """How many levels it knows."""
+    tried: int = 0
+    """How many parts the search merged; 0 if the target had no say."""
+    notes: tuple[str, ...] = ()
+
+    def codes(self, column: Column) -> Ints:
+        """-1 for a level, a code or a missing value that has no bin."""
+        parts = _parts(column, self.cuts, len(self.places))
+        unseen = (column.values >= self.levels) if self.levels else False
+        return np.where(unseen, -1, self.places[parts])
+
+
+def _parts(column: Column, cuts: Floats, size: int) -> Ints:
+    parts = np.where(usable(column.values), np.searchsorted(cuts, column.values, "right"), size - 1)
+    if column.special is None:
+        return parts
+    return np.where(column.special > 0, len(cuts) + column.special, parts)
+
+
+def nameable_rows(total: int) -> int:
+    """The fewest rows of a bin that may be named, or given a figure."""
+    return 5 if total > 100 else 1
+
+
+def round_between(low: float, high: float) -> float:
+    """The number of the fewest digits that is over `low` and at most `high`."""
+    if low < 0 <= high:
+        return 0.0
+    first = -math.floor(math.log10(max(abs(low), abs(high)))) - 1
+    for digits in range(first, first + 17):
+        for found in (round((low + high) / 2, digits), round(high, digits)):
+            if low < found <= high:
+                return found
+    return high
+
+
+def quantile_starts(x: Margin, shares: Floats) -> Ints:
+    """Where parts start among the distinct values. A cut inside a tie goes to both of its ends."""
+    if len(x) <= len(shares):
+        return np.arange(len(x))
+    reached, wanted = np.cumsum(x.counts, dtype=np.int64), np.round(shares * x.n)
+    at = np.searchsorted(reached, wanted, "right")
+    inside = np.searchsorted(reached, wanted) == at
+    starts = np.unique([0, *at, *(at[inside] + 1)])
+    return starts[starts < len(x)]
+
+
+def cuts_at(x: Margin, starts: Sequence[int] | Ints) -> Floats:
+    keys = [(float(x.keys[i - 1]), float(x.keys[i])) for i in starts[1:]]
+    return np.array([round_between(a, b) if x.quantity else b for a, b in keys], float)
+
+
+def _least(min_share: float, total: int) -> int:
+    return max(math.ceil(min_share * total), nameable_rows(total), min(SEARCHED_ROWS, total // 10))
+
+
+def searched_cuts(
+    x: Margin, events: Ints, total: int, min_share: float, direction: int
+) -> tuple[Floats, int]:
+    """Cut points, and how many parts they were chosen from. `events` is by distinct value."""
+    parts = quantile_starts(x, SEARCHED_SHARES)
+    rows, events = (np.add.reduceat(c, parts, dtype=np.int64) for c in (x.counts, events))
+    starts = best_starts(rows, events, _least(min_share, total), direction)
+    return cuts_at(x, parts[starts]), len(parts)
+
+
+def _range_slots(column: Column, cuts: Floats, named: np.ndarray) -> list[Slot]:
+    if column.levels:
+        edges = [0, *np.ceil(cuts).astype(int), len(column.levels)]
+        groups = [[column.levels[i] for i in range(a, b) if named[i]] for a, b in pairwise(edges)]
+        ends = [dict.fromkeys(own[:1] + own[-1:]) for own in groups]
+        return [
+            Slot(" to ".join(end) or "rare levels", levels=own)
+            for end, own in zip(ends, groups, strict=True)
+        ]
+    texts = [
+        date_text(cut, clock=bool(cut % 1)) if column.type == "datetime" else f"{cut:,.15g}"
+        for cut in cuts.tolist()
+    ]
+    if not texts:
+        return [Slot("any value")]
+    inner = (f"{a} to under {b}" for a, b in pairwise(texts))
+    return list(map(Slot, [f"under {texts[0]}", *inner, f"{texts[-1]} and over"]))
+
+
+def _completed(column: Column, found: Binning, special: Sequence[str]) -> Binning:
+    """With bins for the special codes and for missing values. A tiny bin joins the largest."""
+    more = [*(Slot(label, "special") for label in special), Slot("missing", "missing")]
+    slots = [*found.slots, *more]
+    places = np.append(found.places, len(found.slots) + np.arange(len(more)))
+    rows = np.bincount(places[_parts(column, found.cuts, len(places))], minlength=len(slots))
+    shown, notes = rows >= nameable_rows(len(column.values)), found.notes
+    renumbered = np.cumsum(shown) - 1
+    renumbered = np.where(shown, renumbered, np.where(rows > 0, renumbered[rows.argmax()], -1))
+    if (rows[~shown] > 0).any():
+        notes += ("Rows too few for a bin of their own are counted in the largest bin.",)
+    slots = [slot for slot, stays in zip(slots, shown, strict=True) if stays]
+    return replace(found, slots=slots, places=renumbered[places], notes=notes)
+
+
+def by_ranges(column: Column, cuts: Floats, special: Sequence[str], tried: int = 0) -> Binning:
+    """A cut that would leave a range with too few rows is left out."""
+    values, fewest = column.values[usable(column.values)], nameable_rows(len(column.values))
+    under = np.cumsum(np.bincount(np.searchsorted(cuts, values, "right"), None, len(cuts) + 1))
+    kept, last = [], 0
+    for cut, rows in zip(cuts, under[:-1], strict=True):
+        if min(rows - last, len(values) - rows) >= fewest:
+            kept.append(cut)
+            last = rows
+    notes: tuple[str, ...] = ()
+    if unused := len(cuts) - len(kept):
+        notes = (f"{count(unused, 'cut point')} would leave a bin too few rows, and went unused.",)
+    cuts, size = np.array(kept, float), len(column.levels)
+    named = np.bincount(values.astype(np.intp), minlength=size) >= fewest if size else np.empty(0)
+    slots = _range_slots(column, cuts, named)
+    found = Binning(slots, cuts, np.arange(len(slots)), size, tried, notes)
+    return _completed(column, found, special)
+
+
+def by_levels(
+    column: Column, event: np.ndarray | None, min_share: float, special: Sequence[str]
+) -> Binning:
+    """Each level is a bin, and small ones share one. Many levels are grouped by their rates."""
+    present, size, total = usable(column.values), len(column.levels), len(column.values)
+    if column.special is not None:
+        present &= column.special == 0
+    codes = column.values[present].astype(np.intp)
+    rows = np.bincount(codes, minlength=size)
+    own, tried = np.flatnonzero(rows >= nameable_rows(total)), 0
+    if len(own) > MOST_LEVELS and event is not None:
+        own = own[commonest(rows[own], MERGED_LEVELS)]
+        events = np.bincount(codes, event[present], size).astype(np.int64)
+        own = own[np.lexsort((rows[own], events[own] / rows[own]))]
+        starts = best_starts(rows[own], events[own], _least(min_share, total), 1)
+        groups, tried = np.split(own, starts[1:]), len(own)
+    else:
+        own = own[commonest(rows[own], MOST_LEVELS)]
+        small = rows[own] < min_share * total
+        alone = small.sum() == 1 and rows.sum() == rows[own].sum()
+        groups = list(own[~small | alone, None])
+    places, slots = np.full(size, len(groups)), []
+    for place, group in enumerate(groups):
+        places[group] = place
+        levels = [column.levels[i] for i in sorted(group)]
+        slots.append(Slot(series(levels, 4), levels=levels))
+    slots.append(Slot("other levels", "other"))
+    return _completed(column, Binning(slots, np.arange(1.0, size), places, size, tried), special)
+
+
+def weigh(tables: np.ndarray) -> tuple[Floats, Floats]:
+    """The information value and each bin's weight of evidence, from negatives and positives.
+
+    A bin without one of the classes gets 0.5 added to both counts; an empty one adds nothing.
+    """
+    lacking = tables.min(axis=-1, keepdims=True) == 0
+    shares = (tables + 0.5 * lacking) / np.maximum(tables.sum(axis=-2, keepdims=True), 1)
+    woe = np.log(shares[..., 0] / shares[..., 1]) * (tables.sum(axis=-1) > 0)
+    return ((shares[..., 0] - shares[..., 1]) * woe).sum(axis=-1), woe
+
+
+def gini(table: Ints, scores: Floats) -> float:
+    """2 AUC - 1 of scoring each bin's negatives and positives alike."""
+    order = np.sign(scores[:, None] - scores)
+    return float(table[:, 1] @ order @ table[:, 0] / table.sum(axis=0, dtype=float).prod())
