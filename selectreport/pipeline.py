@@ -7,7 +7,9 @@ from threadpoolctl import threadpool_limits
 
 from selectreport.data import Dataset
 from selectreport.decision import assemble, notices
+from selectreport.decision.declared import check_declared
 from selectreport.decision.dependent_rows import select_allowing
+from selectreport.decision.follow_up import follow_up
 from selectreport.decision.selection import without_duplicates
 from selectreport.execution.context import Context
 from selectreport.execution.pool import THREADED_ROWS
@@ -30,9 +32,12 @@ def run(context: Context) -> ResultsFile:
 
 def _run(context: Context, summary: Callable[[], Data]) -> ResultsFile:
     spec, loaded, techniques = context.spec, context.loaded, techniques_of(context)
+    check_declared(context)
     selection, detected, changed, signs = select_allowing(context, techniques)
     selection, context = selection.reviewed_by(techniques), selection.context
-    features, target = assemble.features(selection, signs), assemble.target(context)
+    target = assemble.target(context)
+    after = follow_up(selection, target)
+    features = assemble.features(selection, [*signs, *after.signs], after.fields)
     dependence = assemble.dependence(context, detected, changed)
     policy = notices.policy(
         selection,
@@ -47,7 +52,11 @@ def _run(context: Context, summary: Callable[[], Data]) -> ResultsFile:
         selected=selection.selected,
         features=features,
         policy=policy,
-        notices=notices.notices(selection, policy, target, detected, context.rows),
+        notices=[
+            *notices.notices(selection, policy, target, detected, context.rows),
+            *after.notices,
+        ],
+        validation=after.validation,
         dependence=dependence,
         methods=assemble.methods(selection, features),
         report=assemble.presentation(context),
@@ -60,6 +69,7 @@ def _run(context: Context, summary: Callable[[], Data]) -> ResultsFile:
 def plan(context: Context) -> tuple[list[Evidence], Dataset, list[Detected]]:
     """Each feature's planned tests, with none of them run, and any dependence between rows."""
     techniques_of(context)
+    check_declared(context)
     evidence = without_duplicates(context.gather(preview, {}), context.overrides)
     dataset, detected = find_structure(context, evidence)
     return [feature for feature in evidence if feature.name in dataset.features], dataset, detected

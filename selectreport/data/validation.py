@@ -41,7 +41,8 @@ class ValidationSample:
     rows: Ints
     """Positions in `both` of the validation rows that have a target."""
     both: Rows
-    without_target: int
+    aside: Ints
+    """Positions of all the validation rows."""
 
     @classmethod
     def of(cls, loaded: LoadedSpec, dataset: Dataset) -> "ValidationSample | None":
@@ -57,7 +58,7 @@ class ValidationSample:
                 "have. Choose rows whose outcome is known."
             )
             raise loaded.error([(("dataset", "validation"), message)])
-        return cls(target.take(np.flatnonzero(has)), rows[has], both, int((~has).sum()))
+        return cls(target.take(np.flatnonzero(has)), rows[has], both, rows)
 
     def column(self, known: Column, feature: FeatureSpec) -> Column:
         return _read_like(known, self.both.cells(known.name), feature, self.rows)

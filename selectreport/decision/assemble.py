@@ -1,6 +1,6 @@
 """Writes the evidence and the decisions down as the records of the results file."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -67,7 +67,9 @@ def _decision(selection: Selection, feature: Evidence) -> dict[str, Any]:
     }
 
 
-def features(selection: Selection, signs: Iterable[Sign]) -> list[records.Feature]:
+def features(
+    selection: Selection, signs: Iterable[Sign], more: Mapping[str, dict[str, Any]]
+) -> list[records.Feature]:
     spec, raised = selection.context.spec, alerts(selection, signs)
     reviews = {code: selection.reviews[code] for code in spec.techniques}
 
@@ -93,7 +95,7 @@ def features(selection: Selection, signs: Iterable[Sign]) -> list[records.Featur
             verdicts={
                 t: r.judgements[name].record() for t, r in reviews.items() if name in r.judgements
             },
-            **own | _decision(selection, feature) | _p_values(selection, feature),
+            **own | more[name] | _decision(selection, feature) | _p_values(selection, feature),
             **strength_fields(feature),
         )
 

@@ -20,7 +20,7 @@ def _leakage(selection: Selection) -> Iterator[Sign]:
 
 
 def alerts(selection: Selection, more: Iterable[Sign] = ()) -> dict[str, list[Alert]]:
-    """A later sign replaces an earlier one of its flag, but signs of joint use are all told."""
+    """A later sign replaces an earlier one of its flag, but for joint use and instability."""
     signs = (technique.signs(selection) for technique in selection.techniques.values())
     texts: dict[str, dict[str, list[str]]] = {}
     for flag, name, text in chain(_leakage(selection), more, *signs):
@@ -31,7 +31,7 @@ def alerts(selection: Selection, more: Iterable[Sign] = ()) -> dict[str, list[Al
         text = (
             f"The rule drops it, but {', and '.join(told)}."
             if flag == "useful_jointly"
-            else told[-1]
+            else " ".join(told if flag == "unstable" else told[-1:])
         )
         declared = selection.context.dataset.features[name]
         if flag in declared.settles and not declared.decision:

@@ -2,10 +2,11 @@
 
 from selectreport.report import figures, plot
 from selectreport.report.axis import Axis
+from selectreport.report.deciding import deciding_columns
 from selectreport.report.plot import MOST_BARS, Panel, Plot, extent, point
 from selectreport.report.summary import line
 from selectreport.report.table import Row
-from selectreport.results import ResultsFile, ranking
+from selectreport.results import ResultsFile
 
 PAGE_ONE = 60.0
 """The ranking's room, in the larger type of page one."""
@@ -16,15 +17,14 @@ def strength_plot(results: ResultsFile, most: int) -> Plot | None:
     scored = [feature for feature in results.features if feature.strength is not None]
     if not scored:
         return None
-    shown, rank_by = scored[:most], results.policy.rank_by
-    heading = ranking(rank_by).heading
+    shown, columns = scored[:most], deciding_columns(results)
     points = [point(f.strength, f.strength_low, f.strength_high) for f in shown]
     tones = [plot.tone(feature) for feature in shown]
     rows = []
     for feature in shown:
-        entry = line(feature, rank_by)
+        entry = line(feature, columns)
         decision = "▲ " * bool(feature.flags) + feature.decision.capitalize()
-        cells = [decision, *[entry.ranked_on] * bool(heading), figures.fixed(feature.strength)]
+        cells = [decision, *(c.text for c in entry.deciding), figures.fixed(feature.strength)]
         rows.append(plot.feature_row(feature, cells, f"strength and 95% CI {entry.strength}"))
 
     caption = "Filled dots are kept, hollow ones dropped; lines are 95% intervals."
@@ -35,7 +35,7 @@ def strength_plot(results: ResultsFile, most: int) -> Plot | None:
     if noise:
         points.append(point(noise.strength, noise.strength_low, noise.strength_high))
         tones.append("probe")
-        cells = ["", *[""] * bool(heading), figures.fixed(noise.strength)]
+        cells = ["", *[""] * len(columns), figures.fixed(noise.strength)]
         rows.append(Row("Strongest probe", cells, aside=True))
         which = f"strongest of {len(probes):,} probes" if probes[1:] else "probe"
         caption += f" The dashed noise line is the {which}: random data put through the same tests."
@@ -48,7 +48,7 @@ def strength_plot(results: ResultsFile, most: int) -> Plot | None:
     panel.rule(noise.strength if noise else None)
     for row, (estimate, shade) in enumerate(zip(points, tones, strict=True)):
         panel.dot(row, estimate, shade)
-    heads = ["Feature", "Decision", *filter(None, [heading]), "Strength"]
+    heads = ["Feature", "Decision", *columns.values(), "Strength"]
     return Plot(heads, rows, [panel], caption, room=PAGE_ONE)
 
 

@@ -8,6 +8,7 @@ from selectreport.report.lookup import detailed, has_evidence, shortened, spec_y
 from selectreport.report.page_one import page_one
 from selectreport.report.summary import overview
 from selectreport.report.techniques import PARTS
+from selectreport.report.validation import proxy_table, validation_part
 from selectreport.results import Feature, ResultsFile, TestResult, technique_label
 
 LIMITS = {
@@ -62,9 +63,18 @@ def document(results: ResultsFile, *, pdf: bool) -> dict[str, Any]:
             for code in (*results.policy.techniques, "probes")
             if code in PARTS and (found := PARTS[code].part(results, limits))
         ],
+        "validation": validation_part(results, limits),
+        "protected": [f.name for f in results.features if _is_protected(f)],
+        "proxies": proxy_table(results, most),
         "effective": comparisons.effective_rows_plot(results),
         "spec_lines": spec_yaml(results).splitlines(),
     }
+
+
+def _is_protected(feature: Feature) -> bool:
+    return (
+        feature.override.automatic_reason if feature.override else feature.reason
+    ) == "protected"
 
 
 def _examples(results: ResultsFile) -> dict[str, tuple[Feature, TestResult]]:

@@ -4,6 +4,7 @@ import csv
 import io
 from pathlib import Path
 
+from selectreport.report.deciding import figure_of, stored_figures
 from selectreport.report.document import document
 from selectreport.report.escaping import spreadsheet_text
 from selectreport.report.lookup import lead_test
@@ -46,22 +47,26 @@ def changes_markdown(changes: Changes) -> str:
     return fill("changes.md", {"changes": change_groups(changes)})
 
 
+def table_columns(results: ResultsFile) -> list[str]:
+    return [*TABLE_COLUMNS, *stored_figures(results)]
+
+
 def table_rows(results: ResultsFile) -> list[list[object]]:
-    """The decision table's cells, under `TABLE_COLUMNS`."""
-    rows = []
+    """The decision table's cells, under `table_columns`."""
+    rows, codes = [], stored_figures(results).values()
     for feature in results.features:
         cells = dict(feature) | {"flags": " ".join(feature.flags)}
         if test := lead_test(feature):
             cells |= {"test": test.test, "n": test.n, "statistic": test.statistic}
             cells["df"] = " ".join(f"{df:.10g}" for df in test.df)
-        rows.append([cells.get(column) for column in TABLE_COLUMNS])
+        rows.append([*map(cells.get, TABLE_COLUMNS), *(figure_of(feature, c).value for c in codes)])
     return rows
 
 
 def _decision_csv(results: ResultsFile) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(TABLE_COLUMNS)
+    writer.writerow(table_columns(results))
     for row in table_rows(results):
         writer.writerow(spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row)
     # Without the byte-order mark, Excel reads the file in a legacy encoding.

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from selectreport.report import figures
+from selectreport.report.deciding import deciding_columns
 from selectreport.report.lookup import find_test, most_important, reason, shortened
 from selectreport.report.summary import ChangeGroup, Concern, Line, p_heading
 from selectreport.report.table import MARKS, Row, TextTable
 from selectreport.report.techniques import PARTS
-from selectreport.results import FLAGS, Feature, ResultsFile, ranking, technique_label
+from selectreport.results import FLAGS, Feature, ResultsFile, technique_label
 
 WHOLE = 10_000
 """A label width that cuts nothing."""
@@ -15,12 +16,12 @@ WHOLE = 10_000
 
 def decision_widths(results: ResultsFile, lines: Sequence[Line]) -> list[float]:
     """The decision table has its own markup, for sorting; it is only measured here."""
-    extra = list(filter(None, [ranking(results.policy.rank_by).heading]))
+    extra = deciding_columns(results).values()
     heads = ["#", "Feature", "Type", "Test", *extra, "Strength (95% CI)", p_heading(results)]
     rows = []
     for line in lines:
         f = line.feature
-        cells = [figures.clip(f.name, 50), f.type, line.test, *[line.ranked_on] * len(extra)]
+        cells = [figures.clip(f.name, 50), f.type, line.test, *(c.text for c in line.deciding)]
         cells += [figures.unbroken(line.strength), figures.p(f.log10_p_adjusted), ""]
         why = max([reason(f.reason), *(f"▲  {FLAGS[flag]}" for flag in f.flags)], key=len)
         rows.append(Row(str(f.rank), [*cells, why]))

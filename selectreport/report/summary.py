@@ -1,13 +1,15 @@
 """The answer in brief, shared by page one, the Markdown summary and the notebook."""
 
 import re
+from collections.abc import Iterable
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from selectreport import wording
 from selectreport.report import figures
-from selectreport.report.lookup import association_tests, find_test, lead_test, most_important
-from selectreport.results import RANKINGS, Change, Changes, Feature, ResultsFile, ranking
+from selectreport.report.deciding import Figure, deciding_columns, figure_of
+from selectreport.report.lookup import find_test, lead_test, most_important
+from selectreport.results import Change, Changes, Feature, ResultsFile, ranking
 from selectreport.results.questions import open_questions, readiness
 
 BRIEF_ROWS = 60
@@ -57,8 +59,8 @@ class Line(NamedTuple):
     test: str
     strength: str
     """With its interval."""
-    ranked_on: str
-    ranked_value: float | None
+    deciding: list[Figure]
+    """One for each test that decides or ranks."""
 
 
 class ChangeGroup(NamedTuple):
@@ -72,6 +74,7 @@ class ChangeGroup(NamedTuple):
 def overview(results: ResultsFile, most: int = BRIEF_ROWS) -> dict[str, Any]:
     """Template variables for a summary whose decision table has at most `most` rows."""
     rank_by, questions = results.policy.rank_by, open_questions(results)
+    columns = deciding_columns(results)
     return {
         "results": results,
         "headline": _headline(results),
@@ -81,9 +84,10 @@ def overview(results: ResultsFile, most: int = BRIEF_ROWS) -> dict[str, Any]:
         "questions": questions,
         "readiness": readiness(questions),
         "overridden": [feature for feature in results.features if feature.override],
-        "lines": [line(feature, rank_by) for feature in most_important(results.features, most)],
+        "lines": [line(feature, columns) for feature in most_important(results.features, most)],
         "ranked_by": ranking(rank_by).words,
         "rank_heading": ranking(rank_by).heading,
+        "deciding_headings": list(columns.values()),
         "p_heading": p_heading(results),
         "changes": change_groups(results.changes) if results.changes else None,
     }
@@ -104,17 +108,10 @@ def p_heading(results: ResultsFile) -> str:
     return "p-value" if results.policy.correction == "none" else "Adjusted p"
 
 
-def line(feature: Feature, rank_by: str) -> Line:
+def line(feature: Feature, columns: Iterable[str]) -> Line:
     test = find_test(feature, feature.found_by) or lead_test(feature)
-    value, text = feature.log10_p, figures.p(feature.log10_p)
-    if rank_by == "statistic" or rank_by not in RANKINGS:
-        source = find_test(feature, rank_by)
-        if rank_by == "statistic":
-            source = next(iter(association_tests(feature)), test)
-        value = source.statistic if source else None
-        text = figures.precise(value) if rank_by == "statistic" else figures.fixed(value, 4)
     name = figures.brief(test.name) if test else figures.ABSENT
-    return Line(feature, name, figures.strength(feature), text, value)
+    return Line(feature, name, figures.strength(feature), [figure_of(feature, c) for c in columns])
 
 
 def _headline(results: ResultsFile) -> str:
@@ -152,6 +149,8 @@ def _setting(results: ResultsFile) -> str:
     if target.weight:
         worth = figures.whole(target.effective_rows or data.rows_used)
         source += f", weighted by {target.weight} and worth {worth} rows of equal weight"
+    if found := results.validation:
+        source += f"; {found.rows:,} more, with {found.rule}, validate it"
     return f"The target is {target.name} ({about}). The analysis uses {rows} of {source}."
 
 

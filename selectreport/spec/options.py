@@ -94,6 +94,8 @@ class InformationValueOptions(Options):
     can = ("decide", "test", "rank")
     threshold: float = Field(default=0.02, ge=0)
     """The information value from which a feature passes, if it also beats chance."""
+    min_share: float = Field(default=0.01, ge=0, le=0.5)
+    """The smallest share of the rows in a bin, unless the spec gives the bin."""
 
 
 class StabilityOptions(Options):

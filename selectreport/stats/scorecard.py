@@ -42,6 +42,31 @@ class Binning:
     tried: int = 0
     """How many parts the search merged; 0 if the target had no say."""
     notes: tuple[str, ...] = ()
+    grouped: bool = False
+    """Its levels have no order, so any of them may share a bin."""
+
+    @property
+    def searched(self) -> int:
+        """How many bins the search made."""
+        return sum(slot.kind == "value" for slot in self.slots) if self.tried else 0
+
+    @property
+    def chance_df(self) -> float:
+        """About the chi-square that an unrelated column would get from the same procedure."""
+        if not self.tried:
+            return len(self.slots) - 1
+        # A monotone fit to noise has about ln(parts) steps (Barlow et al. 1972).
+        search = self.tried - 1 if self.grouped else 1.5 * math.log(self.tried)
+        return len(self.slots) - self.searched + max(min(search, self.tried - 1), self.searched - 1)
+
+    @property
+    def log10_choices(self) -> float:
+        """Bonferroni's multiplier for the search (Kass 1980), with weight 2^-k for k bins."""
+        k = max(self.searched, 1)
+        ways = (
+            k**self.tried // math.factorial(k) if self.grouped else math.comb(self.tried - 1, k - 1)
+        )
+        return math.log10(max(ways, 1) * 2**k)
 
     def codes(self, column: Column) -> Ints:
         """-1 for a level, a code or a missing value that has no bin."""
@@ -184,7 +209,8 @@ def by_levels(
         levels = [column.levels[i] for i in sorted(group)]
         slots.append(Slot(series(levels, 4), levels=levels))
     slots.append(Slot("other levels", "other"))
-    return _completed(column, Binning(slots, np.arange(1.0, size), places, size, tried), special)
+    found = Binning(slots, np.arange(1.0, size), places, size, tried, grouped=True)
+    return _completed(column, found, special)
 
 
 def weigh(tables: np.ndarray) -> tuple[Floats, Floats]:

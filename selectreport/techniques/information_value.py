@@ -1,5 +1,6 @@
-"""Weight of evidence and information value, on the chart's bins."""
+"""Weight of evidence and information value, on the bins of a scorecard."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,80 +9,113 @@ from selectreport.decision.explain import ending, p_clause, under
 from selectreport.decision.selection import Selection
 from selectreport.decision.technique import Review, Technique
 from selectreport.results import TestResult, iv_band
-from selectreport.stats.column import Floats
+from selectreport.spec.model import FeatureSpec
+from selectreport.stats.measurement import Statistic
 from selectreport.stats.methods import Description
+from selectreport.stats.overlap import Overlap
+from selectreport.stats.pair import Pair
+from selectreport.stats.permutation import PValue
+from selectreport.stats.scorecard import Binning, weigh
 from selectreport.stats.subsets import overlaps_in, retest
 from selectreport.univariate.association import Score
+from selectreport.univariate.binning import bin_feature, binned_chart, binned_pair, presence_of
 from selectreport.univariate.evidence import Evidence, Measure, Subject
-from selectreport.univariate.findings import verdict_fields
-from selectreport.univariate.table_test import table_test
+from selectreport.univariate.findings import large_sample_p, verdict_fields
+from selectreport.univariate.table_test import TableTest, nats, table_test
 from selectreport.wording import count, number
 
-SMOOTHING = 0.5
 
+def _tests(subject: Subject, binning: Binning, pair: Pair) -> list[tuple[TableTest, float]]:
+    """Tests of tables, each with the log10 of the multiplier that its p-value needs.
 
-def _weigh(tables: np.ndarray) -> tuple[Floats, Floats]:
-    """The information value and each bin's weight of evidence, from negatives and positives."""
-    lacking = tables.min(axis=-1, keepdims=True) == 0
-    shares = (tables + SMOOTHING * lacking) / np.maximum(tables.sum(axis=-2, keepdims=True), 1)
-    woe = np.log(shares[..., 0] / shares[..., 1])
-    return ((shares[..., 0] - shares[..., 1]) * woe).sum(axis=-1), woe
+    Bins that the target chose are charged for the search. Fixed bins, which find a weak trend
+    sooner, take the other half of the significance level.
+    """
+    fixed = subject.with_missing(subject.bins.values or subject.pair) if binning.tried else pair
+    found, half = table_test(subject, fixed, "information_value"), math.log10(2)
+    tests = [(found, half * bool(binning.tried))] if found else []
+    if binning.tried and (overlap := Overlap(pair, pair.x.as_groups, pair.y.as_groups)).df:
+        reading = Statistic("chi2", "G", 2 * pair.n * float(nats(pair.table)), [overlap.df])
+        inflation = subject.settings.inflation(overlap)
+        p = inflation.apply(large_sample_p(reading), overlap)
+        searched = TableTest(overlap, reading, p, inflation.factor, "")
+        tests.append((searched, half + binning.log10_choices))
+    return tests
 
 
 class InformationValue(Technique):
     about = Description(
         "information_value",
         "Information value",
-        "Sums, over the chart's bins, the share of negatives minus the share of positives, times "
+        "Sums, over a scorecard's bins, the share of negatives minus the share of positives, times "
         "the weight of evidence, ln(share of negatives / share of positives). A bin without one "
-        "of the classes gets 0.5 added to both of its counts. The p-value is that of the table "
-        "of bins.",
+        "of the classes gets 0.5 added to both of its counts. Unless the spec gives the bins, they "
+        "are those that fit the target best, and the p-value and the chance level allow for that "
+        "search.",
         "The rate of {y} is the same in every bin of {x}.",
         "The rate of {y} differs between bins of {x}.",
     )
 
     def measure(self, subject: Subject) -> Measure:
-        bins, context = subject.bins, subject.context
-        classes = [1 - bins.target.event, bins.target.event]
-        table = bins.table[:, classes]
-        total, woe = _weigh(table)
-        value, note = float(total), None
-        chance = (len(table) - 1) * float((1 / table.sum(axis=0)).sum())
+        context, target, column = subject.context, subject.context.target, subject.column
+        declared = context.dataset.features.get(column.name) or FeatureSpec()
+        values = subject.pair if subject.bins.values else None
+        column = column if values else presence_of(column)
+        binning = bin_feature(column, declared, target, self.options.min_share, values)
+        pair = binned_pair(column, binning, target)
+        classes = [1 - target.margin.event, target.margin.event]
+        table, notes = pair.table[:, classes], list(binning.notes)
+        total, woe = weigh(table)
+        value, chance = float(total), binning.chance_df * float((1 / table.sum(axis=0)).sum())
+        if binning.tried and declared.expect:
+            notes.append(f"The rate is held to be {declared.expect}, as the spec expects.")
         if lacking := int((table.min(axis=1) == 0).sum()):
-            note = (
-                f"In {count(lacking, 'bin')} without one of the classes, {SMOOTHING} is added to "
+            notes.append(
+                f"In {count(lacking, 'bin')} without one of the classes, 0.5 is added to "
                 "both counts for the weight of evidence. The counts shown are the true ones."
             )
-        found = table_test(
-            subject, subject.with_missing(bins.values or subject.pair), self.about.id
-        )
-        verdict = verdict_fields(found.p, found.reading, context.settings.alpha) if found else {}
+        tests, alpha = _tests(subject, binning, pair), context.settings.alpha
+        verdict: dict[str, Any] = {}
+        if tests and binning.tried:
+            log10_p = min(0.0, *(test.p.log10 + charge for test, charge in tests))
+            verdict = verdict_fields(PValue(log10_p, "approximate"), None, alpha)
+        elif tests:
+            verdict = verdict_fields(tests[0][0].p, tests[0][0].reading, alpha)
         verdict["rule"] = (
             f"Pass if the information value is at least {number(self.options.threshold)}, and its "
             "p-value passes the correction."
         )
         verdict["conclusion"] = (
-            f"IV = {number(value)}: {iv_band(value)} by the usual bands. An unrelated column with "
-            f"these bins would score about {number(chance, 2)}."
+            f"IV = {number(value)}: {iv_band(value)} by the usual bands. An unrelated column, "
+            f"binned in the same way, would score about {number(chance, 2)}."
         )
         result = TestResult(
-            **self.about.stated(subject.column.name, bins.target.name),
+            **self.about.stated(column.name, target.margin.name),
             **verdict,
-            n=bins.target.n,
+            n=pair.n,
             symbol="IV",
             statistic=value,
             chance=chance,
-            note=note,
+            note=" ".join(notes) or None,
         )
         halves = None
-        if context.halves and found:
-            tables = context.halves.tables(None, bins.of_rows(), context.target.codes)
-            tails, _ = retest(
-                found.overlap, overlaps_in(found.overlap, context.halves), found.design_effect
-            )
+        if context.halves and tests:
+            tables = context.halves.tables(None, pair.coding().x, target.codes)
+            tails = [
+                retest(t.overlap, overlaps_in(t.overlap, context.halves), t.design_effect)[0]
+                + charge
+                for t, charge in tests
+            ]
             # Half the rows have twice the chance level, which must not help them over the bar.
-            halves = list(map(Score, _weigh(tables[..., classes])[0] - chance, tails))
-        return Measure(result, Score(value, result.log10_p, value), halves, woe.tolist())
+            scores = weigh(tables[..., classes])[0] - chance
+            halves = list(map(Score, scores, np.minimum(np.min(tails, axis=0), 0)))
+        design_effect = max(finding.inflation.factor for finding in subject.findings)
+        chart = binned_chart(column, binning, pair, (design_effect, context.mean_effect))
+        bins = [
+            b.model_copy(update={"woe": w}) for b, w in zip(chart.bins, woe.tolist(), strict=True)
+        ]
+        chart = chart.model_copy(update={"bins": bins})
+        return Measure(result, Score(value, result.log10_p, value), halves, chart)
 
     def review(self, selection: Selection) -> Review:
         judgements = dict(super().review(selection).judgements)
@@ -110,11 +144,8 @@ class InformationValue(Technique):
         }.get(reason)
 
     def feature_fields(self, selection: Selection, feature: Evidence) -> dict[str, Any]:
-        if not feature.chart:
-            return {}
-        weights = zip(feature.chart.bins, feature.measures[self.about.id].detail, strict=True)
-        bins = [bin.model_copy(update={"woe": woe}) for bin, woe in weights]
-        return {"chart": feature.chart.model_copy(update={"bins": bins})}
+        found = feature.measures.get(self.about.id)
+        return {"chart": found.detail} if found else {}
 
 
 TECHNIQUE = InformationValue

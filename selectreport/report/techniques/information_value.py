@@ -34,8 +34,9 @@ def part(results: ResultsFile, limits: Mapping[str, int]) -> dict[str, Any] | No
     caption += cut_note(len(shown), len(found), "highest")
     plot = bar_plot(["IV", "Chance", "Band"], bars, Axis(0, IV_SCALE), caption)
     plot.panels[0].ticks_at = list(IV_BANDS)[1:]
-    weights = evidence_plots(results, detailed(results))[: limits["small_plots"]]
-    return {"plot": plot, "weights": weights, "total": len(found)}
+    kept = [feature for feature, _, _ in found if feature.decision == "keep"]
+    weights = evidence_plots(results, kept or detailed(results)[: limits["small_plots"]])
+    return {"plot": plot, "weights": weights}
 
 
 def evidence_plots(results: ResultsFile, features: Sequence[Feature]) -> list[Plot]:
