@@ -1,0 +1,97 @@
+"""The gate and `diff` see the data change, and let a fresh sample through."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from selectreport.cli.gate import failures
+from selectreport.report import changes_markdown
+from selectreport.results import ResultsFile
+from selectreport.results.changes import compare
+from selectreport.results.psi import psi
+from tests.running import analyze
+
+
+def loans(seed, rows=3000):
+    rng = np.random.default_rng(seed)
+    z, kind, calls = rng.normal(size=rows), rng.integers(4, size=rows), rng.poisson(0.7, rows)
+    age = rng.uniform(20, 70, rows)
+    risk = -2.8 + 0.8 * z + 0.5 * kind + 0.5 * calls + ((age - 45) / 20) ** 2 - 0.5
+    return pd.DataFrame(
+        {
+            "amount": np.exp(8 + z).round(2),
+            "kind": np.array(list("abcd"))[kind],
+            "calls": calls,
+            "age": age,
+            "month": rng.integers(1, 13, rows),
+            "y": np.where(rng.random(rows) < 1 / (1 + np.exp(-risk)), "bad", "good"),
+        }
+    )
+
+
+def run(frame, **spec):
+    return analyze(frame, **{"tests": ["association"]} | spec)
+
+
+def as_first_stored(results):
+    """Without what the first release did not store."""
+    values = results.to_dict()
+    for feature in values["features"]:
+        del feature["distribution"]
+    return ResultsFile.model_validate(values)
+
+
+@pytest.fixture(scope="module", params=["current", "first", "scorecard"])
+def baseline(request):
+    if request.param == "scorecard":
+        return run(loans(0), tests=["association", "information_value"])
+    return run(loans(0)) if request.param == "current" else as_first_stored(run(loans(0)))
+
+
+BREAKS = {
+    "y: share of bad": lambda f: f.assign(y=f.y.map({"bad": "good", "good": "bad"})),
+    "amount: distribution": lambda f: f.assign(amount=100 * f.amount),
+    "calls: distribution": lambda f: f.assign(calls=f.calls + 1),
+    "kind: effect": lambda f: f.assign(kind=f.kind.replace({"b": "d", "d": "b"})),
+    "kind: distribution": lambda f: f.assign(kind=f.kind + "1"),
+    "amount: effect": lambda f: f.assign(amount=np.exp(16) / f.amount),
+    "age: effect": lambda f: f.assign(age=20 + (f.age + 5) % 50),
+    "age: missing": lambda f: f.assign(age=f.age.mask(f.index % 4 == 0)),
+    "age: distribution": lambda f: f.assign(age=f.age.mask(f.index % 2 == 0, 20)),
+}
+
+
+@pytest.mark.parametrize("subject", BREAKS)
+def test_a_broken_refresh_fails_and_leads_the_changes(baseline, subject):
+    new = run(BREAKS[subject](loans(1)))
+    changes = compare(baseline, new)
+    assert subject in [change.subject for change in changes.drift]
+    assert subject in "".join(failures(new.model_copy(update={"changes": changes})))
+    assert changes_markdown(changes).split("###")[1].startswith(" Large changes in the data")
+
+
+def test_fresh_samples_of_any_size_pass(baseline):
+    for seed, rows in enumerate([150, 400, 1000, 3000, 8000], 1):
+        new = run(loans(seed, rows))
+        assert compare(baseline, new).drift == compare(new, baseline).drift == []
+
+
+def test_a_numeric_target_in_other_units_is_seen():
+    old, new = (run(loans(s).drop(columns="y").assign(y=lambda f: f.age)) for s in (0, 1))
+    cents = run(loans(1).assign(y=lambda f: 100 * f.age))
+    assert compare(old, new).drift == []
+    assert [change.subject for change in compare(old, cents).drift] == ["y: mean"]
+
+
+def test_broken_rows_that_all_fall_into_the_validation_sample_are_seen():
+    dataset, frame = {"validation": {"month": {"from": 10}}}, loans(0)
+    broken = frame.assign(amount=frame.amount * np.where(frame.month >= 10, 100, 1))
+    (change, *_) = compare(run(frame, dataset=dataset), run(broken, dataset=dataset)).drift
+    assert change.subject == "amount: validation rows"
+
+
+def test_psi_is_the_symmetric_divergence():
+    from scipy.stats import entropy
+
+    a, b = [30, 50, 20], [100, 80, 220]
+    assert psi(a, b) == pytest.approx(entropy(a, b) + entropy(b, a))
