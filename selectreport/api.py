@@ -32,9 +32,9 @@ class Results(ResultsFile):
         """One row for each feature, in rank order."""
         import pandas as pd
 
-        from selectreport.report.formats import TABLE_COLUMNS, table_rows
+        from selectreport.report.formats import table_columns, table_rows
 
-        return pd.DataFrame(table_rows(self), columns=TABLE_COLUMNS)
+        return pd.DataFrame(table_rows(self), columns=table_columns(self))
 
     def write(
         self,

@@ -4,10 +4,11 @@ title: Retail default model, feature review
 dataset:
   path: ../examples/data/credit.csv
   time: opened_on
+  validation: {opened_on: {from: 2025-07-01}}
 target: {name: default, positive: "yes"}
 features:
-  grade: {type: ordinal, levels: [A, B, C, D, E], description: Internal risk grade}
-  utilisation: {description: Share of the credit limit in use}
+  grade: {type: ordinal, levels: [A, B, C, D, E], expect: increasing, description: Internal risk grade}
+  utilisation: {expect: increasing, description: Share of the credit limit in use}
   partner_score:
     description: A score bought from a partner
     decision: drop

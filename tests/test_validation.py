@@ -34,7 +34,11 @@ def validated():
 def test_fading_turning_and_shifting_are_flagged(validated):
     found = {f.name: [*f.validation.faults] for f in validated.features if f.validation}
     assert found == {"steady": [], "kind": []} | {n: [n] for n in ("fades", "turns", "shifts")}
-    assert {f.name for f in validated.features if "unstable" in f.flags} == {"fades", "turns", "shifts"}
+    assert {f.name for f in validated.features if "unstable" in f.flags} == {
+        "fades",
+        "turns",
+        "shifts",
+    }
     assert "Validation sample" in render(validated, "html").decode()
 
 
@@ -42,7 +46,10 @@ def test_the_figures_are_those_of_the_development_bins(validated):
     (frame, late), found = loans(), feature(validated, "steady")
     bins = pd.Series(np.digitize(frame.steady, found.chart.cut_points))
     scores = bins.map(frame.y[~late].groupby(bins[~late]).mean())
-    for figures, rows in ((found.validation.development, ~late), (found.validation.validation, late)):
+    for figures, rows in (
+        (found.validation.development, ~late),
+        (found.validation.validation, late),
+    ):
         assert figures.gini == pytest.approx(2 * roc_auc_score(frame.y[rows], scores[rows]) - 1)
         assert figures.effect.value == pytest.approx(np.corrcoef(frame.y[rows], scores[rows])[0, 1])
     a, b = (bins[rows].value_counts(normalize=True) for rows in (~late, late))
@@ -72,6 +79,22 @@ def test_other_targets_are_validated(classes):
     results = analyze(frame, dataset=LATE, tests=["association"])
     assert [*feature(results, "turns").validation.faults] == ["turns"]
     assert not feature(results, "steady").flags and render(results, "html")
+
+
+def test_models_are_scored_on_the_validation_rows():
+    from sklearn.linear_model import LogisticRegression
+
+    frame, late = loans(1500)
+    tests = ["association", {"shortlist": {"model": "linear"}}, "model_check"]
+    results = analyze(frame, dataset=LATE, features=["steady", "turns"], tests=tests)
+    x = frame[["steady", "turns"]]
+    fitted = LogisticRegression().fit(x[~late], frame.y[~late])
+    expected = roc_auc_score(frame.y[late], fitted.decision_function(x[late]))
+    models = results.validation.models
+    assert [model.technique for model in models] == ["shortlist", "model_check", "model_check"]
+    for model in models:
+        assert model.score.value == pytest.approx(expected, abs=0.01)
+        assert model.score.high < model.cross_validated.low
 
 
 def test_a_range_includes_its_start_and_not_its_end():
@@ -112,7 +135,7 @@ def households():
 def test_a_protected_column_is_in_no_fit_and_its_proxy_fails_the_check():
     results = analyze(households(), features={"sex": {"role": "protected"}})
     sex, relation = feature(results, "sex"), feature(results, "relation")
-    assert (sex.decision, sex.reason, sex.tests) == ("drop", "protected", [])
+    assert (sex.decision, sex.reason, sex.p_value) == ("drop", "protected", None)
     assert "sex" not in [*results.regression.fitted, *results.redundancy.names]
     assert relation.flags == ["proxy"] and not feature(results, "income").flags
     # It tells the sex of half of the rows, and so half of its variance.

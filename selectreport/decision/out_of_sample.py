@@ -7,6 +7,7 @@ import numpy as np
 from selectreport.data.validation import ValidationSample
 from selectreport.decision.declared import design_effect
 from selectreport.decision.selection import Selection
+from selectreport.decision.validation_models import score_models
 from selectreport.results import FeatureValidation, Target, Validation
 from selectreport.spec.options import InformationValueOptions
 from selectreport.stats.dependence import Dependence
@@ -79,5 +80,6 @@ def describe_sample(selection: Selection, sample: ValidationSample, target: Targ
         rows=rows,
         rows_without_target=len(sample.aside) - rows,
         target=_target(sample, target),
+        models=score_models(selection, sample),
         notes=notes,
     )

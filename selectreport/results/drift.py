@@ -161,7 +161,9 @@ def _turn(old: Feature, new: Feature, *, same_classes: bool) -> tuple[str, str, 
     return None
 
 
-def _turned_interaction(old: Feature, new: Feature, ordered: set[str]) -> tuple[str, ...] | None:
+def _turned_interaction(
+    old: Feature, new: Feature, ordered: set[str]
+) -> tuple[str, str, str] | None:
     """A feature that matters only with a partner has no direction of its own."""
     a, b = (next((t for t in f.tests if t.test == "interaction"), None) for f in (old, new))
     if not (a and b and a.effect and b.effect) or a.partner != b.partner:

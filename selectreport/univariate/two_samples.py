@@ -1,6 +1,7 @@
 """One feature in the development rows and in the validation rows, on the same bins."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -84,7 +85,7 @@ def _effect_faults(
     return {}
 
 
-def _bins(labels: list[str], samples: list[Binned], counts: list[Ints]) -> list[ComparedBin]:
+def _bins(labels: list[str], samples: list[Binned], counts: Sequence[Ints]) -> list[ComparedBin]:
     fewest = nameable_rows(sum(len(sample.codes) for sample in samples))
     means = [sample.means(len(labels)) for sample in samples]
     return [
