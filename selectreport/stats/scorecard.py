@@ -18,6 +18,9 @@ SEARCHED_SHARES = np.array([0.01, *np.arange(1, 40) / 40, 0.99])
 """The quantiles at which the search may cut."""
 SEARCHED_ROWS = 20
 """The fewest rows of a bin that the search makes, unless that is over a tenth of them."""
+CHANCE_SCALE = {False: 1.35, True: 0.55}
+"""In simulations, the search gave noise a chi-square of about this times √(parts - 1), by whether
+it was held to one direction. No p-value rests on it."""
 MERGED_LEVELS = 100
 FIFTHS = np.arange(1, 5) / 5
 
@@ -42,6 +45,7 @@ class Binning:
     tried: int = 0
     """How many parts the search merged; 0 if the target had no say."""
     notes: tuple[str, ...] = ()
+    monotone: bool = False
     grouped: bool = False
     """Its levels have no order, so any of them may share a bin."""
 
@@ -55,9 +59,9 @@ class Binning:
         """About the chi-square that an unrelated column would get from the same procedure."""
         if not self.tried:
             return len(self.slots) - 1
-        # A monotone fit to noise has about ln(parts) steps (Barlow et al. 1972).
-        search = self.tried - 1 if self.grouped else 1.5 * math.log(self.tried)
-        return len(self.slots) - self.searched + max(min(search, self.tried - 1), self.searched - 1)
+        df = self.tried - 1
+        search = df if self.grouped else min(df, CHANCE_SCALE[self.monotone] * math.sqrt(df))
+        return len(self.slots) - self.searched + search
 
     @property
     def log10_choices(self) -> float:

@@ -70,7 +70,8 @@ def bin_feature(
         total = len(column.values)
         cuts, tried = scorecard.searched_cuts(pair.x, events, total, min_share or 0, direction)
         if len(cuts) or direction:
-            return scorecard.by_ranges(column, cuts, special, tried)
+            found = scorecard.by_ranges(column, cuts, special, tried)
+            return replace(found, monotone=bool(direction))
     few = len(pair.x) <= scorecard.MOST_LEVELS and not pair.x.quantity
     starts = np.arange(len(pair.x)) if few else scorecard.quantile_starts(pair.x, scorecard.FIFTHS)
     if pair.n:
