@@ -40,7 +40,9 @@ def test_the_monotone_search_equals_trying_every_partition(cells):
 
     inner = range(1, len(rows))
     every = ([0, *c] for size in range(len(rows)) for c in itertools.combinations(inner, size))
-    assert worth(best_starts(rows, events, 10, 1)) == pytest.approx(max(map(worth, every)))
+    assert worth(best_starts(rows, np.c_[rows - events, events], 10, 1)) == pytest.approx(
+        max(map(worth, every))
+    )
 
 
 @given(*[st.floats(-1e100, 1e100, allow_subnormal=False)] * 2)
@@ -93,6 +95,15 @@ def test_expect_makes_bins_monotone_and_flags_the_other_trend(expect, flags):
     steps = np.diff([bin.woe for bin in found.chart.bins if bin.kind == "value"])
     assert found.flags == flags and len(steps) >= (0 if flags else 2)
     assert ((steps > 0) if flags else (steps < 0)).all()
+
+
+def test_weights_count_in_the_information_value():
+    frame = inquiries().assign(w=lambda f: 1 + 3 * (f.index % 3 == 0) * f.y)
+    spec = {"dataset": {"weight": "w"}, "features": {"x": {"expect": "increasing"}}, "tests": IV}
+    found = feature(analyze(frame, **spec))
+    bins = np.digitize(frame.x, found.chart.cut_points)
+    good, bad = pd.crosstab(bins, frame.y, frame.w, aggfunc="sum", normalize="columns").to_numpy().T
+    assert found.tests[0].statistic == pytest.approx((good - bad) @ np.log(good / bad))
 
 
 def test_no_bin_has_fewer_than_five_rows():

@@ -81,6 +81,26 @@ def test_other_targets_are_validated(classes):
     assert not feature(results, "steady").flags and render(results, "html")
 
 
+@pytest.mark.parametrize("kind", ["binary", "count", "survival"])
+def test_weights_exposures_and_durations_are_validated(kind):
+    (frame, late), rng = loans(2400), np.random.default_rng(1)
+    rate = np.exp(0.6 * frame.steady + 0.6 * frame.turns * np.where(late, -1, 1))
+    frame["span"] = rng.uniform(0.5, 2, len(frame)) * np.where(late, 0.3, 1)
+    frame["w"], target = rng.uniform(0.5, 2, len(frame)), {"name": "y", "type": kind}
+    if kind == "count":
+        frame["y"], target["exposure"] = rng.poisson(rate * frame.span), "span"
+    elif kind == "survival":
+        time, target["duration"] = rng.exponential(1 / rate), "span"
+        frame["y"], frame["span"] = 1 * (time < frame.span), np.minimum(time, frame.span)
+    features = {"steady": {"expect": "decreasing", "bins": [0]}, "turns": {"expect": "increasing"}}
+    spec = {"dataset": LATE | {"weight": "w"}, "tests": ["association", "model_check"]}
+    results = analyze(frame, target, features=features, **spec)
+    assert feature(results, "steady").flags == ["unexpected"]
+    assert [*feature(results, "turns").validation.faults] == ["turns"]
+    assert results.validation.models and render(results, "html")
+    assert results.changes_since(results).drift == []
+
+
 def test_models_are_scored_on_the_validation_rows():
     from sklearn.linear_model import LogisticRegression
 

@@ -7,6 +7,7 @@ import numpy as np
 from selectreport.data.arrays import Bools
 from selectreport.data.cells import NO_NUMBER, Cells
 from selectreport.data.dataset import Dataset, Rows
+from selectreport.data.extras import with_extras
 from selectreport.data.infer import type_column
 from selectreport.data.labels import match_labels
 from selectreport.data.roles import read_group
@@ -32,7 +33,8 @@ def _read_like(known: Column, cells: Cells, feature: FeatureSpec, rows: Ints) ->
         new = (at < 0) & ~found.among(NO_NUMBER)
         values = found.spread(np.where(new, len(levels), np.where(at < 0, np.nan, at)))
         values[(values == len(levels)) & (rest.distinct.codes < 0)] = np.nan
-    return replace(known, values=values, special=special, notes=()).take(rows)
+    column = Column(known.name, known.type, values, levels, positive=known.positive)
+    return replace(column, special=special).take(rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,13 @@ class ValidationSample:
                 "have. Choose rows whose outcome is known."
             )
             raise loaded.error([(("dataset", "validation"), message)])
-        return cls(target.take(np.flatnonzero(has)), rows[has], both, rows)
+        target, used = target.take(np.flatnonzero(has)), rows[has]
+        if dataset.roles.extras or known.extras:
+            own = both.keep(np.isin(np.arange(len(both)), used))
+            counts = known.family == "count"
+            target, informative = with_extras(target, own, dataset.roles.extras, counts=counts)
+            used = used[informative]
+        return cls(target, used, both, rows)
 
     def column(self, known: Column, feature: FeatureSpec) -> Column:
         return _read_like(known, self.both.cells(known.name), feature, self.rows)

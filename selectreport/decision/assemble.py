@@ -12,6 +12,7 @@ from selectreport.decision.selection import Selection
 from selectreport.decision.technique import Sign
 from selectreport.execution.context import Context
 from selectreport.spec import Spec
+from selectreport.stats.column import Column
 from selectreport.stats.companions import COMPANIONS
 from selectreport.stats.methods import MAIN_TESTS, SCORE_TESTS
 from selectreport.stats.tails import p_from
@@ -102,11 +103,11 @@ def features(
     return [record(rank, feature) for rank, feature in enumerate(selection.ranked, 1)]
 
 
-def _weighted(context: Context) -> dict[str, Any]:
-    column, found = context.dataset.target, dict[str, Any]()
+def weighted_figures(column: Column) -> dict[str, Any]:
+    found = dict[str, Any]()
     if not column.extras:
         return found
-    weight = np.ones(context.rows) if column.weight is None else column.weight
+    weight = np.ones(len(column.values)) if column.weight is None else column.weight
     if column.weight is not None:
         found["effective_rows"] = float(weight.sum() ** 2 / np.square(weight).sum())
     y = column.values if column.positive is None else column.values == column.positive
@@ -127,7 +128,7 @@ def target(context: Context) -> records.Target:
     else:
         about = {"classes": {margin.label(i): int(n) for i, n in enumerate(margin.counts)}}
     about["type"] = context.spec.target.type if column.family != column.type else column.type
-    about |= _weighted(context) | context.dataset.roles.extras
+    about |= weighted_figures(column) | context.dataset.roles.extras
     return records.Target(
         name=column.name,
         type_reason=column.reason,

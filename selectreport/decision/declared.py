@@ -1,6 +1,7 @@
 """Holds each feature to its own `bins`, `special` and `expect`, whichever tests run."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,12 +13,11 @@ from selectreport.results import Chart
 from selectreport.spec.document import Problem
 from selectreport.spec.text import quote
 from selectreport.stats.column import Column
-from selectreport.stats.dependence import standard
 from selectreport.stats.margin import usable
-from selectreport.stats.pair import Coded
-from selectreport.stats.score import correlate
+from selectreport.stats.score import Correlation, correlate
 from selectreport.univariate import binning
 from selectreport.univariate.evidence import Evidence
+from selectreport.univariate.two_samples import Binned, ranks_of
 
 CLEAR_TREND = 2.58
 """Standard errors: the 0.5% level on one side."""
@@ -65,13 +65,16 @@ def own_chart(context: Context, feature: Evidence) -> Chart | None:
     column = tested_column(context, feature)
     found = binning.bin_feature(column, declared, shared.target, None)
     pair = binning.binned_pair(column, found, shared.target)
-    return binning.binned_chart(column, found, pair, (design_effect(feature), shared.mean_effect))
+    return binning.binned_chart(shared, column, found, pair, design_effect(feature))
 
 
-def _ranks(column: Column) -> np.ndarray:
-    coded = Coded.of(column)
-    assert coded.margin.as_ranks.scores is not None
-    return coded.margin.as_ranks.scores[coded.codes] * (-1 if column.positive == 0 else 1)
+def _trend(column: Column, target: Column) -> Correlation:
+    """Of the feature's ranks with the target, whose classes are in their own order."""
+    if target.type == "categorical":
+        target = replace(target, type="ordinal")
+    sample = Binned.of(np.zeros(len(column.values), np.intp), target, ranks=True)
+    x, root = ranks_of(column.values), np.sqrt(sample.weight)
+    return correlate(root * (x - np.average(x, weights=sample.weight)), root * sample.residuals[0])
 
 
 def unexpected(selection: Selection) -> Iterator[Sign]:
@@ -82,13 +85,13 @@ def unexpected(selection: Selection) -> Iterator[Sign]:
             continue
         column, target = dataset.column(feature.name), dataset.target
         rows = np.flatnonzero(usable(column.values))
-        found = correlate(*(standard(_ranks(c.take(rows))) for c in (column, target)))
+        found = _trend(column.take(rows), target.take(rows))
         if found.z * binning.DIRECTIONS[expect] < -CLEAR_TREND * design_effect(feature) ** 0.5:
             what = target.name
             if target.positive is not None:
                 what = f"the rate of {what} = {target.levels[target.positive]}"
             text = (
                 f"The spec expects {what} to be {expect} with it, but it "
-                f"{'rises' if found.r > 0 else 'falls'} (Spearman's ρ = {found.r:.2f})."
+                f"{'rises' if found.r > 0 else 'falls'} (rank correlation {found.r:.2f})."
             )
             yield Sign("unexpected", feature.name, text)

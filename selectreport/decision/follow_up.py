@@ -49,9 +49,9 @@ def follow_up(selection: Selection, target: Target) -> FollowUp:
         fields[name]["validation"] = compared
         if compared.faults:
             signs.append(Sign("unstable", name, " ".join(compared.faults.values())))
-    sizes = (rows / context.shared.mean_effect for rows in (context.rows, validation.rows))
+    sizes, share = (context.rows, validation.rows), 1 / context.shared.mean_effect
     notices = [
         f"The target differs in the validation rows ({c.subject} is {c.after}, for {c.before})."
-        for c in target_changes(target, validation.target, *sizes)
+        for c in target_changes(target, validation.target, sizes, (share, share))
     ]
     return FollowUp(fields, signs, validation, (*notices[:1], *validation.notes))

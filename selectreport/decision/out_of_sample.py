@@ -1,10 +1,12 @@
 """Tries the finished selection on the validation rows."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from selectreport.data.validation import ValidationSample
+from selectreport.decision.assemble import weighted_figures
 from selectreport.decision.declared import design_effect
 from selectreport.decision.selection import Selection
 from selectreport.decision.validation_models import score_models
@@ -23,6 +25,7 @@ def validate_features(
 ) -> dict[str, FeatureValidation]:
     context, dataset = selection.context, selection.context.dataset
     options = context.spec.tests.information_value or InformationValueOptions()
+    min_share = options.min_share if dataset.target.family == "binary" else None
     kept = {f.name: f for f in selection.candidates if f.name in selection.selected}
     # A drift over time is what the comparison looks for, so only groups excuse a shift.
     groups = Dependence.of(dataset.group, None)
@@ -33,7 +36,7 @@ def validate_features(
         if kept[name].screen:
             columns = presence_of(columns[0]), presence_of(columns[1])
         target = context.shared.target
-        binning = bin_feature(columns[0], declared, target, options.min_share)
+        binning = bin_feature(columns[0], declared, target, min_share, None, dataset.target.weight)
         if binning.tried and not len(binning.cuts):  # One bin could show no shift.
             binning = bin_feature(columns[0], declared, target, None)
         effects = design_effect(kept[name]), spread_effect(columns[0], groups)
@@ -56,10 +59,13 @@ def _rule(selection: Selection) -> str:
 
 def _target(sample: ValidationSample, development: Target) -> Target:
     values, levels = sample.target.values, sample.target.levels
+    own: dict[str, Any] = {"effective_rows": None, "rate": None}
     if development.classes:
         rows = np.bincount(values.astype(np.intp), minlength=len(levels)).tolist()
-        return development.model_copy(update={"classes": dict(zip(levels, rows, strict=True))})
-    return development.model_copy(update={"mean": values.mean(), "sd": values.std(ddof=1)})
+        own["classes"] = dict(zip(levels, rows, strict=True))
+    else:
+        own |= {"mean": float(values.mean()), "sd": float(values.std(ddof=1))}
+    return development.model_copy(update=own | weighted_figures(sample.target))
 
 
 def describe_sample(selection: Selection, sample: ValidationSample, target: Target) -> Validation:

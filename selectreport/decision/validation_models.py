@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -57,7 +58,11 @@ def _joined(first: Column, second: Column) -> Column:
     values = np.append(first.values, second.values)
     if first.levels:
         values[values >= len(first.levels)] = np.nan
-    return replace(first, values=values, special=None)
+    extras: dict[str, Any] = {
+        key: np.concatenate([c.extras.get(key, np.ones(len(c.values))) for c in (first, second)])
+        for key in {**first.extras, **second.extras}
+    }
+    return replace(first, values=values, special=None, **extras)
 
 
 def score_models(selection: Selection, sample: ValidationSample) -> list[ModelScore]:

@@ -23,7 +23,10 @@ def _feature_row(feature: Feature, found: FeatureValidation) -> Row:
 
 def _bin_table(results: ResultsFile, feature: Feature, found: FeatureValidation) -> TextTable:
     assert results.validation
-    totals, is_rate = (results.data.rows_used, results.validation.rows), results.target.positive
+    totals, is_rate = (
+        (results.data.rows_used, results.validation.rows),
+        results.target.type == "binary",
+    )
     style = figures.rate if is_rate else figures.number
     rows = [
         Row(
@@ -35,7 +38,11 @@ def _bin_table(results: ResultsFile, feature: Feature, found: FeatureValidation)
         )
         for bin in found.bins
     ]
-    heads = [f"{what} {s}" for what in ("Rows", "Rate" if is_rate else "Mean") for s in SAMPLES]
+    heads = [
+        f"{what} {s}"
+        for what in ("Rows", "Rate" if is_rate or results.target.rate else "Mean")
+        for s in SAMPLES
+    ]
     table = TextTable("samples", [feature.name, *heads], rows, label_width=26, room=HALF)
     return table.without_empty_columns()
 

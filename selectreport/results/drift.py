@@ -40,16 +40,44 @@ def _shares_differ(a: float, b: float, n: float, m: float) -> bool:
     return clear and high * (1 - low) >= LARGE_ODDS * low * (1 - high)
 
 
-def target_changes(old: Target, new: Target, n: float, m: float) -> Iterator[Change]:
-    """`n` and `m` are how many independent rows each sample is worth."""
-    if old.classes and new.classes:
+def _share(target: Target, label: str) -> float:
+    if target.type == "binary" and target.rate is not None:
+        return target.rate if label == target.positive else 1 - target.rate
+    return target.classes.get(label, 0) / sum(target.classes.values())
+
+
+def target_changes(
+    old: Target, new: Target, sizes: tuple[int, int], shares: tuple[float, float]
+) -> Iterator[Change]:
+    """`sizes` are each sample's rows, and `shares` what a row is worth, given their dependence."""
+    n, m = sizes[0] * shares[0], sizes[1] * shares[1]
+    rates = {"count", "survival"} >= {old.type, new.type}
+    events = [
+        rows * (t.mean or t.classes.get(t.positive or "", 0) / (sum(t.classes.values()) or 1))
+        for t, rows in ((old, n), (new, m))
+    ]
+    worth = [
+        min((t.effective_rows or math.inf) / rows, 1)
+        for t, rows in zip((old, new), sizes, strict=True)
+    ]
+    n, m = n * worth[0], m * worth[1]
+    if rates and old.rate and new.rate:
+        dispersions = (max((t.sd or 0) ** 2 / (t.mean or 1), 1) for t in (old, new))
+        variance = sum(d / (e * w) for d, e, w in zip(dispersions, events, worth, strict=True))
+        if abs(math.log(new.rate / old.rate)) > max(CLEAR_Z * variance**0.5, math.log(LARGE_ODDS)):
+            before, after, why = (
+                number(old.rate),
+                number(new.rate),
+                "The target's rate has changed.",
+            )
+            yield Change(subject=f"{new.name}: rate", before=before, after=after, why=why)
+    elif old.classes and new.classes:
         pairs = [(label, label) for label in {**old.classes, **new.classes}]
         if old.positive is not None and new.positive is not None:
             same = old.classes.keys() == new.classes.keys()
             pairs = [(old.positive, old.positive if same else new.positive)]
         for first, second in pairs:
-            a = old.classes.get(first, 0) / sum(old.classes.values())
-            b = new.classes.get(second, 0) / sum(new.classes.values())
+            a, b = _share(old, first), _share(new, second)
             if _shares_differ(a, b, n, m):
                 subject, why = f"{new.name}: share of {second}", "The target's rate has changed."
                 yield Change(subject=subject, before=percent(a), after=percent(b), why=why)
@@ -147,7 +175,7 @@ def _turn(old: Feature, new: Feature, *, same_classes: bool) -> tuple[str, str, 
     for index, series in enumerate(first.series):
         if series in second.series:
             after = _points(second, second.series.index(series), 1)
-        elif len(first.series) == len(second.series) == 1:
+        elif len(first.series) == len(second.series) == 1 and first.measure == "rate":
             # The other class is the positive one now, or the classes have new names.
             after = _points(second, 0, -1 if same_classes else 1)
         else:
@@ -213,13 +241,13 @@ def drift(old: ResultsFile, new: ResultsFile) -> list[Change]:
     if old.target.name != new.target.name:
         return []
     worth = independent_share(old), independent_share(new)
-    n, m = old.data.rows_used * worth[0], new.data.rows_used * worth[1]
-    found = list(target_changes(old.target, new.target, n, m))
+    sizes = old.data.rows_used, new.data.rows_used
+    found = list(target_changes(old.target, new.target, sizes, worth))
     if old.validation and new.validation:
-        n, m = old.validation.rows * worth[0], new.validation.rows * worth[1]
+        sizes = old.validation.rows, new.validation.rows
         found += [
             change.model_copy(update={"subject": f"{change.subject}, in the validation rows"})
-            for change in target_changes(old.validation.target, new.validation.target, n, m)
+            for change in target_changes(old.validation.target, new.validation.target, sizes, worth)
         ]
     before = {feature.name: feature for feature in old.features}
     for b in new.features:

@@ -52,15 +52,19 @@ def _mirrored(square: Floats) -> Floats:
     return square[::-1, ::-1].T
 
 
-def best_starts(rows: Ints, events: Ints, least: int, direction: int = 0) -> list[int]:
-    """Where each merged bin starts. Each has `least` rows; `direction` 1 or -1 is monotone."""
-    n, k = (np.append(0, np.cumsum(counts)).astype(float) for counts in (rows, events))
-    n, k, size = n - n[:, None], k - k[:, None], len(rows)
-    allowed = n >= max(least, 1)
+def best_starts(rows: Ints, table: np.ndarray, least: int, direction: int = 0) -> list[int]:
+    """Where each merged bin starts. Each has `least` rows; `direction` 1 or -1 is monotone.
+
+    `table` holds each bin's negatives and positives, which may be weighted.
+    """
+    reached = (np.append(0.0, np.cumsum(counts)) for counts in (rows, *table.T))
+    (counted, others, k), size = (sums - sums[:, None] for sums in reached), len(rows)
+    allowed, n = counted >= max(least, 1), others + k
     if not allowed.any():
         return [0]
-    rate = np.where(allowed, k / np.maximum(n, 1), 0.5)
-    fit = np.where(allowed, special.xlogy(k, rate) + special.xlogy(n - k, 1 - rate), -np.inf)
+    rate = np.where(allowed, k / np.where(n > 0, n, 1), 0.5)
+    fit = special.xlogy(k, rate) + special.xlogy(others, np.maximum(1 - rate, 1e-300))
+    fit = np.where(allowed, fit, -np.inf)
     gain, found = fit - SHAPED_COST, []
     for sign in [direction] if direction else [1, -1]:
         forward = _paths(gain, sign * rate)

@@ -123,13 +123,24 @@ def _least(min_share: float, total: int) -> int:
     return max(math.ceil(min_share * total), nameable_rows(total), min(SEARCHED_ROWS, total // 10))
 
 
+def class_table(codes: Ints, event: np.ndarray, weight: Floats | None, size: int) -> Floats:
+    """The negatives and positives of each code."""
+    cells = np.bincount(2 * codes.astype(np.intp) + event, weight, 2 * size)
+    return cells.reshape(size, 2).astype(float)
+
+
+def as_evidence(weight: Floats | None) -> Floats | None:
+    """Weights that add up to Kish's effective sample size."""
+    return None if weight is None else weight * (weight.sum() / np.square(weight).sum())
+
+
 def searched_cuts(
-    x: Margin, events: Ints, total: int, min_share: float, direction: int
+    x: Margin, table: Floats, total: int, min_share: float, direction: int
 ) -> tuple[Floats, int]:
-    """Cut points, and how many parts they were chosen from. `events` is by distinct value."""
+    """Cut points, and how many parts they were chosen from. `table` is by distinct value."""
     parts = quantile_starts(x, SEARCHED_SHARES)
-    rows, events = (np.add.reduceat(c, parts, dtype=np.int64) for c in (x.counts, events))
-    starts = best_starts(rows, events, _least(min_share, total), direction)
+    rows, table = np.add.reduceat(x.counts, parts, dtype=np.int64), np.add.reduceat(table, parts)
+    starts = best_starts(rows, table, _least(min_share, total), direction)
     return cuts_at(x, parts[starts]), len(parts)
 
 
@@ -187,7 +198,7 @@ def by_ranges(column: Column, cuts: Floats, special: Sequence[str], tried: int =
 
 
 def by_levels(
-    column: Column, event: np.ndarray | None, min_share: float, special: Sequence[str]
+    column: Column, table: Floats | None, min_share: float, special: Sequence[str]
 ) -> Binning:
     """Each level is a bin, and small ones share one. Many levels are grouped by their rates."""
     present, size, total = usable(column.values), len(column.levels), len(column.values)
@@ -196,11 +207,10 @@ def by_levels(
     codes = column.values[present].astype(np.intp)
     rows = np.bincount(codes, minlength=size)
     own, tried = np.flatnonzero(rows >= nameable_rows(total)), 0
-    if len(own) > MOST_LEVELS and event is not None:
+    if len(own) > MOST_LEVELS and table is not None:
         own = own[commonest(rows[own], MERGED_LEVELS)]
-        events = np.bincount(codes, event[present], size).astype(np.int64)
-        own = own[np.lexsort((rows[own], events[own] / rows[own]))]
-        starts = best_starts(rows[own], events[own], _least(min_share, total), 1)
+        own = own[np.lexsort((rows[own], (table[own, 1] / table[own].sum(axis=1)).round(12)))]
+        starts = best_starts(rows[own], table[own], _least(min_share, total), 1)
         groups, tried = np.split(own, starts[1:]), len(own)
     else:
         own = own[commonest(rows[own], MOST_LEVELS)]
@@ -228,7 +238,7 @@ def weigh(tables: np.ndarray) -> tuple[Floats, Floats]:
     return ((shares[..., 0] - shares[..., 1]) * woe).sum(axis=-1), woe
 
 
-def gini(table: Ints, scores: Floats) -> float:
+def gini(table: Floats, scores: Floats) -> float:
     """2 AUC - 1 of scoring each bin's negatives and positives alike."""
     order = np.sign(scores[:, None] - scores)
     return float(table[:, 1] @ order @ table[:, 0] / table.sum(axis=0, dtype=float).prod())

@@ -21,7 +21,7 @@ from selectreport.univariate.association import Score
 from selectreport.univariate.binning import bin_feature, binned_chart, binned_pair, presence_of
 from selectreport.univariate.evidence import Evidence, Measure, Subject
 from selectreport.univariate.findings import large_sample_p, verdict_fields
-from selectreport.univariate.table_test import TableTest, nats, table_test
+from selectreport.univariate.table_test import TableTest, nats, table_test, weighted_table
 from selectreport.wording import count, number
 
 
@@ -34,7 +34,10 @@ def _tests(subject: Subject, binning: Binning, pair: Pair) -> list[tuple[TableTe
     fixed = subject.with_missing(subject.bins.values or subject.pair) if binning.tried else pair
     found, half = table_test(subject, fixed, "information_value"), math.log10(2)
     tests = [(found, half * bool(binning.tried))] if found else []
-    if binning.tried and (overlap := Overlap(pair, pair.x.as_groups, pair.y.as_groups)).df:
+    if binning.tried and subject.settings.null_model:
+        if adjusted := table_test(subject, pair, "information_value"):
+            tests.append((adjusted, half + binning.log10_choices))
+    elif binning.tried and (overlap := Overlap(pair, pair.x.as_groups, pair.y.as_groups)).df:
         reading = Statistic("chi2", "G", 2 * pair.n * float(nats(pair.table)), [overlap.df])
         inflation = subject.settings.inflation(overlap)
         p = inflation.apply(large_sample_p(reading), overlap)
@@ -59,14 +62,18 @@ class InformationValue(Technique):
     def measure(self, subject: Subject) -> Measure:
         context, target, column = subject.context, subject.context.target, subject.column
         declared = context.dataset.features.get(column.name) or FeatureSpec()
+        weight = context.dataset.target.weight
         values = subject.pair if subject.bins.values else None
         column = column if values else presence_of(column)
-        binning = bin_feature(column, declared, target, self.options.min_share, values)
+        binning = bin_feature(column, declared, target, self.options.min_share, values, weight)
         pair = binned_pair(column, binning, target)
         classes = [1 - target.margin.event, target.margin.event]
-        table, notes = pair.table[:, classes], list(binning.notes)
+        table, notes = weighted_table(subject, pair)[:, classes], list(binning.notes)
         total, woe = weigh(table)
         value, chance = float(total), binning.chance_df * float((1 / table.sum(axis=0)).sum())
+        if weight is not None:
+            chance *= float(np.square(weight).sum() / weight.sum())
+            notes.append("The shares are weighted. The counts shown are of rows.")
         if binning.tried and declared.expect:
             notes.append(f"The rate is held to be {declared.expect}, as the spec expects.")
         if lacking := int((table.min(axis=1) == 0).sum()):
@@ -99,7 +106,8 @@ class InformationValue(Technique):
             note=" ".join(notes) or None,
         )
         halves = None
-        if context.halves and tests:
+        # Without `halves`, association stands in, and that allows for weights and controls.
+        if context.halves and tests and not subject.settings.null_model:
             tables = context.halves.tables(None, pair.coding().x, target.codes)
             tails = [
                 retest(t.overlap, overlaps_in(t.overlap, context.halves), t.design_effect)[0]
@@ -110,7 +118,7 @@ class InformationValue(Technique):
             scores = weigh(tables[..., classes])[0] - chance
             halves = list(map(Score, scores, np.minimum(np.min(tails, axis=0), 0)))
         design_effect = max(finding.inflation.factor for finding in subject.findings)
-        chart = binned_chart(column, binning, pair, (design_effect, context.mean_effect))
+        chart = binned_chart(context, column, binning, pair, design_effect)
         bins = [
             b.model_copy(update={"woe": w}) for b, w in zip(chart.bins, woe.tolist(), strict=True)
         ]

@@ -16,7 +16,8 @@ from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.margin import Margin, usable
 from selectreport.stats.pair import Coded, Coding, Pair, pair_up
 from selectreport.stats.scorecard import Binning
-from selectreport.univariate.chart import Bins, chart
+from selectreport.univariate.chart import Bins
+from selectreport.univariate.evidence import FeatureContext, draw
 
 DIRECTIONS = {None: 0, "increasing": 1, "decreasing": -1}
 
@@ -53,22 +54,28 @@ def bin_feature(
     target: Coded,
     min_share: float | None,
     pair: Pair | None = None,
+    weight: Floats | None = None,
 ) -> Binning:
-    """With `min_share`, and a binary target, the bins are searched for."""
+    """With `min_share`, which needs a binary target, the bins are searched for."""
     special = [f"{label} ({code})" if label else code for code, label in declared.special.items()]
-    searches = min_share is not None and target.margin.type == "binary"
     direction, ordered = DIRECTIONS[declared.expect], column.type != "categorical"
     if declared.bins and ordered:
         return scorecard.by_ranges(column, declared_cuts(column, declared.bins), special)
+    pair, table = pair or pair_up(column, target)[0], None
+    if min_share is not None and pair.n:
+        coding, weight = pair.coding(), scorecard.as_evidence(weight)
+        event = coding.pick(target.codes) == target.margin.event
+        weight = None if weight is None else coding.pick(weight)
+        table = scorecard.class_table(coding.x, event, weight, len(pair.x))
     if not ordered or (column.type == "binary" and not direction):
-        event = target.codes == target.margin.event if searches else None
-        return scorecard.by_levels(column, event, min_share or 0, special)
-    pair = pair or pair_up(column, target)[0]
-    if searches and pair.n:
-        is_event = pair.y.keys == target.margin.keys[target.margin.event]
-        events = pair.table[:, is_event].sum(axis=1)
+        by_level = None
+        if table is not None:
+            by_level = np.zeros((len(column.levels), 2))
+            by_level[pair.x.keys] = table
+        return scorecard.by_levels(column, by_level, min_share or 0, special)
+    if table is not None:
         total = len(column.values)
-        cuts, tried = scorecard.searched_cuts(pair.x, events, total, min_share or 0, direction)
+        cuts, tried = scorecard.searched_cuts(pair.x, table, total, min_share or 0, direction)
         if len(cuts) or direction:
             found = scorecard.by_ranges(column, cuts, special, tried)
             return replace(found, monotone=bool(direction))
@@ -98,10 +105,10 @@ def binned_pair(column: Column, binning: Binning, target: Coded) -> Pair:
 
 
 def binned_chart(
-    column: Column, binning: Binning, pair: Pair, design_effects: tuple[float, float]
+    context: FeatureContext, column: Column, binning: Binning, pair: Pair, design_effect: float
 ) -> Chart:
     ordered = column.type not in ("categorical", "binary")
-    drawn = chart(Bins(pair, None, pair.y, ordered), *design_effects)
+    drawn = draw(context, Bins(pair, None, pair.y, ordered), design_effect, curves=True)
     bins = [
         bin.model_copy(update={"kind": slot.kind, "levels": list(slot.levels) or None})
         for bin, slot in zip(drawn.bins, binning.slots, strict=True)

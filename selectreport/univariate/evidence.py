@@ -256,7 +256,7 @@ def _changes(context: FeatureContext, planned: Planned, weight: float) -> Part:
     )
 
 
-def _chart(context: FeatureContext, bins: Bins, design_effect: float, *, curves: bool) -> Chart:
+def draw(context: FeatureContext, bins: Bins, design_effect: float, *, curves: bool) -> Chart:
     drawn, target = chart(bins, design_effect, context.mean_effect), context.dataset.target
     if not (model := context.settings.null_model) or not target.extras:
         return drawn
@@ -284,7 +284,7 @@ def _associate(
         if finding.result.test in DRAWN:
             pair = finding.overlap.pair
             bins = Bins.of(pair if pair.y.name == target.name else pair.swapped, None, target)
-            picture = _chart(context, bins, finding.inflation.factor, curves=False)
+            picture = draw(context, bins, finding.inflation.factor, curves=False)
             finding = finding._replace(result=finding.result.model_copy(update={"chart": picture}))
         drawn.append(finding)
     found = combine(drawn, plan, target, context.halves)
@@ -311,7 +311,7 @@ def run_tests(context: FeatureContext, planned: Planned) -> Evidence:
         Bins.of(values, missingness, target),
         max(f.inflation.factor for f in findings),
     )
-    evidence.chart = _chart(context, bins, design_effect, curves=True)
+    evidence.chart = draw(context, bins, design_effect, curves=True)
     charts = [evidence.chart, *(test.chart for test in found.tests if test.chart)]
     if not settings.null_model:
         evidence.risk_ratio = risk_ratio(charts, target, column.name, design_effect)
