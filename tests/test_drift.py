@@ -76,6 +76,14 @@ def test_fresh_samples_of_any_size_pass(baseline):
         assert compare(baseline, new).drift == compare(new, baseline).drift == []
 
 
+def test_a_feature_that_only_the_baseline_keeps_is_compared(baseline):
+    spec = {"tests": ["association", "information_value"]}
+    spec["features"] = {"amount": {"decision": "drop", "reason": "Withdrawn"}}
+    for factor, subjects in ((1, []), (100, ["amount: distribution"])):
+        new = run(loans(1).assign(amount=factor * loans(1).amount), **spec)
+        assert [change.subject for change in compare(baseline, new).drift] == subjects
+
+
 def test_a_numeric_target_in_other_units_is_seen():
     old, new = (run(loans(s).drop(columns="y").assign(y=lambda f: f.age)) for s in (0, 1))
     cents = run(loans(1).assign(y=lambda f: 100 * f.age))

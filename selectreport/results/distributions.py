@@ -43,6 +43,9 @@ def _knots_of_labels(chart: Chart) -> list[Knot]:
     ends = [bin.label.replace(",", "").split(" to ") for bin in bins]
     total, knots = sum(bin.n for bin in bins), []
     reached = list(accumulate(bin.n for bin in bins))
+    if chart.cut_points is not None:
+        cuts = zip(chart.cut_points, reached, strict=False)
+        return [Knot((cut, 0), (cut, 0), rows / total) for cut, rows in cuts]
     try:
         for (below, above), rows in zip(pairwise(ends), reached, strict=False):
             high, low = float(below[-1]), float(above[0])
@@ -69,7 +72,7 @@ def _by_value(old: Feature, new: Feature) -> Counts | None:
     before, after = _knots(old), _knots(new)
     if not (before and after):
         return None
-    if not old.distribution and len(before) > len(after):
+    if not new.distribution and len(before) > len(after):
         return (found := _by_value(new, old)) and (found[1], found[0])
     nearest = {min(before, key=lambda k: abs(k.share - i / BINS)) for i in range(1, BINS)}
     chosen, firsts, lasts = sorted(nearest), [k.first for k in after], [k.last for k in after]
@@ -102,6 +105,10 @@ def _by_level(old: Chart, new: Chart) -> Counts:
     return [*counts[0], folded[0]], [*counts[1], folded[1]]
 
 
+def _has_groups(chart: Chart) -> bool:
+    return any(bin.kind == "special" or len(bin.levels or ()) > 1 for bin in chart.bins)
+
+
 def on_same_bins(old: Feature, new: Feature) -> Counts | None:
     """The rows with a value, in each file. Dates move on with any refresh, and are not compared."""
     before, after, types = plain_chart(old), plain_chart(new), {old.type, new.type}
@@ -110,7 +117,7 @@ def on_same_bins(old: Feature, new: Feature) -> Counts | None:
     found = None
     if types == {"numeric"} or all(f.distribution and f.distribution.values for f in (old, new)):
         found = _by_value(old, new) if len(types) == 1 else None
-    elif not (is_binned(old) or is_binned(new)):
+    elif not (is_binned(old) or is_binned(new) or _has_groups(before) or _has_groups(after)):
         found = _by_level(before, after)
     pairs = [pair for pair in zip(*found, strict=True) if any(pair)] if found else []
     return ([a for a, _ in pairs], [b for _, b in pairs]) if pairs else None
