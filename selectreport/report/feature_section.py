@@ -12,6 +12,7 @@ from selectreport.report.lookup import association_tests, is_curved, only_alone
 from selectreport.report.plot import Plot
 from selectreport.report.table import FULL, HALF, Row, TextTable
 from selectreport.results import Contingency, Feature, ResultsFile, TestResult
+from selectreport.results.distributions import plain_chart
 
 WIDE = 46.0
 """The room of a picture that has nothing beside it."""
@@ -42,6 +43,10 @@ class FeatureSection(NamedTuple):
     other_accounts: list[Account]
 
 
+def _is_unexpected(feature: Feature) -> bool:
+    return any(alert.flag == "unexpected" for alert in feature.alerts)
+
+
 def section(feature: Feature, results: ResultsFile, *, complete: bool) -> FeatureSection:
     """The other tests are set out only in a `complete` section."""
     deciding = [test for test in feature.tests if test.test in results.policy.by]
@@ -58,7 +63,8 @@ def section(feature: Feature, results: ResultsFile, *, complete: bool) -> Featur
 
     accounts = [_account(test, feature, results) for test in full]
     pictures: list[Plot | TextTable | SurvivalPlot] = []
-    if chart := feature.chart:
+    # Bins that are held to the wrong direction merge into one, which would hide the trend.
+    if chart := plain_chart(feature) if _is_unexpected(feature) else feature.chart:
         single = len(chart.series) == 1
         first = accounts[0].working if accounts else []
         table = full[0].contingency if full else None

@@ -49,6 +49,7 @@ def page_one(results: ResultsFile, brief: dict[str, Any]) -> PageOne:
     cut = [brief["overridden"][MOST_OVERRIDES:], results.notices[MOST_NOTICES:], results.changes]
     used = sum(_height(text, 92, 12.3, 3.2) for text in items) + 17 * sum(map(bool, cut))
     used += sum(_height(outcome.listed, 60, 11.7, 6) for outcome in brief["outcomes"])
+    used += 13 * bool(results.changes and results.changes.drift) + 13 * bool(results.validation)
     used += _height(results.report.title, 35, 28, 0) + _height(brief["setting"], 84, 13.3, 0)
     used += _height(results.report.purpose or "", 86, 13.5, 3)
     rows = int(min(max((SPARE_HEIGHT[results.report.paper] - used) / ROW_HEIGHT, 8), 25))

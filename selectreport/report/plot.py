@@ -20,6 +20,8 @@ Tone = Literal["solid", "hollow", "probe"]
 MOST_ROWS = 30
 """A plot cannot break across pages, so this is the most that one should hold."""
 MOST_BARS = 20
+RANGE_LETTERS = 27
+"""A bin's cut points matter more than the width of its bar."""
 NARROWEST_PANEL = 10
 """In em. Labels are cut shorter to leave this much."""
 
@@ -100,7 +102,8 @@ class Plot:
     def letters(self) -> int:
         """The length that labels are cut to."""
         spare = self.room - sum(self.cell_widths) - NARROWEST_PANEL * len(self.panels)
-        return int(min(self.label_width, max(spare / EM, 16)))
+        least = RANGE_LETTERS if any(" to under " in row.label for row in self.rows) else 16
+        return int(min(self.label_width, max(spare / EM, least)))
 
     @cached_property
     def first_width(self) -> float:

@@ -14,7 +14,9 @@ SAMPLES = ("dev.", "val.")
 def _feature_row(feature: Feature, found: FeatureValidation) -> Row:
     both = found.development, found.validation
     cells = [figures.fixed(both[0].effect.value if both[0].effect else None)]
-    cells += [figures.estimate(both[1].effect)]
+    later = both[1].effect
+    span = f" ({figures.span(later.low, later.high)})" if later else ""
+    cells += [figures.fixed(later.value if later else None) + span]
     cells += [figures.fixed(sample.information_value, 3) for sample in both]
     cells += [figures.fixed(sample.gini) for sample in both]
     finding = f"▲ {', '.join(found.faults).capitalize()}" if found.faults else "No flag"

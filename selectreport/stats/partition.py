@@ -13,7 +13,7 @@ from selectreport.stats.column import Floats, Ints
 
 SHAPED_COST = 0.5
 """The cost of a bin where the shape is fixed."""
-TURN_COST = 2.5
+TURN_COST = 4.0
 FREE_COST = 4.0
 """The cost of a bin where the rates may take any course."""
 
