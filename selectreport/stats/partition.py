@@ -11,9 +11,11 @@ from scipy import special
 
 from selectreport.stats.column import Floats, Ints
 
-SHAPED_COST = 0.5
+SHAPED_COST = 0.1
 """The cost of a bin where the shape is fixed."""
-TURN_COST = 4.0
+TURN_COST = 2.0
+TURN_SHARE = 0.05
+"""The least share of the rows in the bin where the rate turns. A narrower spike costs more."""
 FREE_COST = 4.0
 """The cost of a bin where the rates may take any course."""
 
@@ -72,6 +74,7 @@ def best_starts(rows: Ints, table: np.ndarray, least: int, direction: int = 0) -
         if not direction:
             backward = _paths(_mirrored(gain), _mirrored(sign * rate))
             total = forward.total + _mirrored(backward.total) - np.where(allowed, gain, 0)
+            total[counted < TURN_SHARE * counted[0, -1]] = -np.inf
             i, j = divmod(int(total.argmax()), size + 1)
             after = [size - edge for edge in backward.starts(size - j, size - i)[:0:-1]]
             found.append((float(total[i, j]) - TURN_COST, [*forward.starts(i, j), *after]))

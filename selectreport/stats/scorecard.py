@@ -18,7 +18,7 @@ SEARCHED_SHARES = np.array([0.01, *np.arange(1, 40) / 40, 0.99])
 """The quantiles at which the search may cut."""
 SEARCHED_ROWS = 20
 """The fewest rows of a bin that the search makes, unless that is over a tenth of them."""
-CHANCE_SCALE = {False: 1.25, True: 0.55}
+CHANCE_SCALE = {False: 1.6, True: 0.6}
 """In simulations, the search gave noise a chi-square of about this times √(parts - 1), by whether
 it was held to one direction. No p-value rests on it."""
 MERGED_LEVELS = 100
