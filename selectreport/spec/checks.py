@@ -260,7 +260,7 @@ def _unused(name: str, feature: dict[str, Any]) -> Iterator[Problem]:
     elif feature.get("role") == "protected":
         state, keys = "protected", ["bins", "expect", "test"]
         keys += ["decision"] * (feature.get("decision") == "keep")
-    for key in (key for key in keys if key in feature):
+    for key in (key for key in keys if feature.get(key)):
         message = f"{quote(name)} is {state}, so it takes no `{key}`. Remove one of the two."
         yield ("features", name, key), message
     missing = feature.get("missing")

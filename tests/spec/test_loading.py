@@ -25,7 +25,7 @@ def test_the_defaults(write):
         "correction": "bh",
         "by": ["association"],
         "rank_by": "strength",
-        "fail_on": ["leakage", "disputed", "dependent_rows"],
+        "fail_on": ["leakage", "disputed", "dependent_rows", "proxy"],
     }
     assert public["report"] == {"formats": ["html", "pdf", "json"], "details": 40, "paper": "A4"}
 
