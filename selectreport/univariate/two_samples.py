@@ -46,7 +46,7 @@ class Binned(NamedTuple):
         return cls(codes, np.array(series, float), extras.get("weight", ones), over)
 
     def mass(self, size: int) -> Floats:
-        return np.bincount(self.codes, self.weight, size)
+        return np.asarray(np.bincount(self.codes, self.weight, size), float)
 
     def means(self, size: int) -> Floats:
         total = np.bincount(self.codes, self.weight * self.over, size)
