@@ -1,6 +1,6 @@
 """Writes the evidence and the decisions down as the records of the results file."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from selectreport.decision.selection import Selection
 from selectreport.decision.technique import Sign
 from selectreport.execution.context import Context
 from selectreport.spec import Spec
+from selectreport.stats.column import Column
 from selectreport.stats.companions import COMPANIONS
 from selectreport.stats.methods import MAIN_TESTS, SCORE_TESTS
 from selectreport.stats.tails import p_from
@@ -67,7 +68,9 @@ def _decision(selection: Selection, feature: Evidence) -> dict[str, Any]:
     }
 
 
-def features(selection: Selection, signs: Iterable[Sign]) -> list[records.Feature]:
+def features(
+    selection: Selection, signs: Iterable[Sign], more: Mapping[str, dict[str, Any]]
+) -> list[records.Feature]:
     spec, raised = selection.context.spec, alerts(selection, signs)
     reviews = {code: selection.reviews[code] for code in spec.techniques}
 
@@ -93,18 +96,18 @@ def features(selection: Selection, signs: Iterable[Sign]) -> list[records.Featur
             verdicts={
                 t: r.judgements[name].record() for t, r in reviews.items() if name in r.judgements
             },
-            **own | _decision(selection, feature) | _p_values(selection, feature),
+            **own | more[name] | _decision(selection, feature) | _p_values(selection, feature),
             **strength_fields(feature),
         )
 
     return [record(rank, feature) for rank, feature in enumerate(selection.ranked, 1)]
 
 
-def _weighted(context: Context) -> dict[str, Any]:
-    column, found = context.dataset.target, dict[str, Any]()
+def weighted_figures(column: Column) -> dict[str, Any]:
+    found = dict[str, Any]()
     if not column.extras:
         return found
-    weight = np.ones(context.rows) if column.weight is None else column.weight
+    weight = np.ones(len(column.values)) if column.weight is None else column.weight
     if column.weight is not None:
         found["effective_rows"] = float(weight.sum() ** 2 / np.square(weight).sum())
     y = column.values if column.positive is None else column.values == column.positive
@@ -125,7 +128,7 @@ def target(context: Context) -> records.Target:
     else:
         about = {"classes": {margin.label(i): int(n) for i, n in enumerate(margin.counts)}}
     about["type"] = context.spec.target.type if column.family != column.type else column.type
-    about |= _weighted(context) | context.dataset.roles.extras
+    about |= weighted_figures(column) | context.dataset.roles.extras
     return records.Target(
         name=column.name,
         type_reason=column.reason,

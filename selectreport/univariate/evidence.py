@@ -213,6 +213,9 @@ def _plan_named(context: FeatureContext, name: str) -> Planned | ColumnFault:
     planned = plan_column(context, column, pinned)
     if context.spec.dataset.undeclared:
         planned.evidence.hints = dependence_hints(column, planned.pair, context.scores)
+    if context.dataset.features[name].role == "protected":
+        why = "The spec marks it as protected, so it is never tested, fitted or kept."
+        return planned._replace(evidence=planned.evidence.screened(Screen("protected", why)))
     return planned
 
 
@@ -227,6 +230,8 @@ def examine(context: FeatureContext, name: str) -> Evidence | ColumnFault:
     if isinstance(planned, ColumnFault):
         return planned
     evidence = planned.evidence
+    if context.dataset.features[name].role == "protected":
+        return evidence
     if not planned.missingness and leaks.is_copy(planned.pair):
         why = f"It is {context.target.margin.name} itself, relabelled or rescaled."
         return evidence.screened(Screen("target_copy", why))
@@ -251,7 +256,7 @@ def _changes(context: FeatureContext, planned: Planned, weight: float) -> Part:
     )
 
 
-def _chart(context: FeatureContext, bins: Bins, design_effect: float, *, curves: bool) -> Chart:
+def draw(context: FeatureContext, bins: Bins, design_effect: float, *, curves: bool) -> Chart:
     drawn, target = chart(bins, design_effect, context.mean_effect), context.dataset.target
     if not (model := context.settings.null_model) or not target.extras:
         return drawn
@@ -279,7 +284,7 @@ def _associate(
         if finding.result.test in DRAWN:
             pair = finding.overlap.pair
             bins = Bins.of(pair if pair.y.name == target.name else pair.swapped, None, target)
-            picture = _chart(context, bins, finding.inflation.factor, curves=False)
+            picture = draw(context, bins, finding.inflation.factor, curves=False)
             finding = finding._replace(result=finding.result.model_copy(update={"chart": picture}))
         drawn.append(finding)
     found = combine(drawn, plan, target, context.halves)
@@ -306,7 +311,7 @@ def run_tests(context: FeatureContext, planned: Planned) -> Evidence:
         Bins.of(values, missingness, target),
         max(f.inflation.factor for f in findings),
     )
-    evidence.chart = _chart(context, bins, design_effect, curves=True)
+    evidence.chart = draw(context, bins, design_effect, curves=True)
     charts = [evidence.chart, *(test.chart for test in found.tests if test.chart)]
     if not settings.null_model:
         evidence.risk_ratio = risk_ratio(charts, target, column.name, design_effect)
