@@ -93,6 +93,8 @@ class Cells:
     """The decimal mark that the rest of the file uses, if that is known."""
     date_format: str | None = None
     categorical: bool = False
+    lenient: bool = False
+    """Cells that cannot be read as the column's numbers or dates count as missing."""
     notes: list[str] = field(default_factory=list)
 
     @cached_property

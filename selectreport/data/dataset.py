@@ -64,6 +64,7 @@ class Rows:
             decimal=self.settings.decimal,
             usual_decimal=self.table.decimal,
             date_format=self.settings.date_format,
+            lenient=self.settings.unreadable == "missing",
             categorical=name in self.table.categorical,
         )
 

@@ -95,6 +95,10 @@ class DatasetSpec(Section):
     """Rows that are equal, identifiers aside, are copies of one observation."""
     independent: bool | list[Literal["repeats", "group", "time"]] = False
     """`true` if rows are independent, whatever the data suggest. A list denies only those kinds."""
+    names: Labels = []
+    """The columns' names, for a file without a header row."""
+    unreadable: Literal["error", "missing"] | None = None
+    """`missing` counts the odd cells among numbers or dates as no value. Default: `error`."""
     sheet: Label | None = None
     """The workbook's sheet. Default: the one that holds the target."""
     separator: str | None = None
