@@ -5,7 +5,8 @@ import json
 import os
 import re
 import sys
-from contextlib import nullcontext
+import traceback
+from contextlib import nullcontext, suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -15,6 +16,7 @@ from typer import Argument, Option
 
 from selectreport import __version__
 from selectreport.cli import terminal
+from selectreport.cli.process import GateExit, force_status, forgiving
 from selectreport.errors import SelectReportError, SetupError, SpecError
 
 if TYPE_CHECKING:
@@ -61,7 +63,7 @@ def _options(
     """Feature selection reports that a model reviewer can sign, from a YAML spec.
 
     Exit status: 0 done; 1 check or diff found something; 2 bad spec, data or usage; 3 the
-    environment failed.
+    environment failed, or selectreport crashed.
     """
     # NumPy reads this variable too, and fails to load if it is not a number.
     if not re.fullmatch(r"\d{1,10}", os.environ.get("SOURCE_DATE_EPOCH", "0")):
@@ -189,7 +191,7 @@ def check(
     (results,) = _analyze([spec], cluster, quiet, data=data, against=against, jobs=jobs)
     if found := failures(results):
         terminal.say(f"{spec} fails the check:", *found)
-        raise typer.Exit(1)
+        raise GateExit
     if not quiet:
         same = f", and the decisions are those of {against}" if against else ""
         terminal.say(f"{spec} passes: no unsettled flag blocks it{same}.", *results.notices)
@@ -211,7 +213,8 @@ def diff(
         print(changes_markdown(changes))
     elif not quiet:
         terminal.changes(changes)
-    raise typer.Exit(int(any(rows for _, rows in changes)))
+    if any(rows for _, rows in changes):
+        raise GateExit
 
 
 @app.command()
@@ -231,15 +234,34 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Arrow's allocator would reserve a gigabyte at once, which counts against `ulimit`.
     os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "64MiB")
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.stdout, sys.stderr = forgiving(sys.stdout), forgiving(sys.stderr)
+    status = SetupError.exit_status
+    force_status(status)
+    with suppress(OSError, MemoryError):  # Even the message may fail.
+        status = _run()
+    gc.freeze()
+    force_status(status)
+    sys.exit(status)
+
+
+def _run() -> int:
     try:
         app(prog_name="selectreport")
+    except GateExit:
+        return 1
+    except SystemExit as stop:
+        # Typer, too, ends with 1 after some errors.
+        if isinstance(stop.code, int) and stop.code != 1:
+            return stop.code
+        terminal.complain(f"The run was cut short: {stop.__context__ or stop!r}")
+    except KeyboardInterrupt:
+        return 130
     except SelectReportError as error:
         terminal.complain(str(error))
-        sys.exit(error.exit_status)
+        return error.exit_status
     except MemoryError:
         terminal.complain("Out of memory. Use fewer --jobs, or convert the data to Parquet.")
-        sys.exit(SetupError.exit_status)
-    finally:
-        gc.freeze()
+    except BaseException:
+        traceback.print_exc()
+        terminal.complain("selectreport crashed. If memory and disk are not short, report this.")
+    return SetupError.exit_status

@@ -1,6 +1,8 @@
 """Small conversions between Arrow, NumPy and Python, and operations on Arrow text."""
 
 from collections.abc import Iterable, Sequence
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -62,7 +64,9 @@ def encode(array: Arrow) -> tuple[NDArray[np.int32], pa.Array]:
     if isinstance(array, pa.Array):
         array = pa.chunked_array([array])
     if pa.types.is_dictionary(array.type):
-        array = array.unify_dictionaries()
+        # Each chunk's own codes may be too narrow for the values of all of them.
+        wide = pa.dictionary(pa.int32(), array.type.value_type, array.type.ordered)
+        array = array.cast(wide).unify_dictionaries()
     else:
         array = pc.dictionary_encode(array)
     if not len(array):
@@ -123,8 +127,40 @@ def as_text(array: Arrow) -> Arrow:
     return blanked(pc.coalesce(digits, array.cast(pa.string())), pc.is_nan(array))
 
 
+def _one_order(pieces: Sequence[Arrow]) -> list[str] | None:
+    """The order of all the pieces' ordered categories, if exactly one agrees with each."""
+    sorter: TopologicalSorter[str] = TopologicalSorter()
+    for chunk in (chunk for piece in pieces for chunk in piece.chunks):
+        for lower, level in pairwise([None, *as_text(chunk.dictionary).to_pylist()]):
+            sorter.add(level, *([] if lower is None else [lower]))
+    try:
+        sorter.prepare()
+    except CycleError:
+        return None
+    order: list[str] = []
+    while len(ready := sorter.get_ready()) == 1:
+        order += ready
+        sorter.done(*ready)
+    return None if ready else order
+
+
 def joined(pieces: Sequence[Arrow], decimal: str | None) -> pa.ChunkedArray:
     """One column from pieces. If their types differ it is text, with this decimal mark."""
+    pieces = [pa.chunked_array([p]) if isinstance(p, pa.Array) else p for p in pieces]
+    # A piece without values says nothing about the type.
+    kind = next((p.type for p in pieces if p.null_count < len(p)), pieces[0].type)
+    pieces = [
+        p if p.null_count < len(p) or p.type == kind else pa.chunked_array([pa.nulls(len(p), kind)])
+        for p in pieces
+    ]
+    if ordered := [p for p in pieces if pa.types.is_dictionary(p.type) and p.type.ordered]:
+        pieces, order = [as_text(piece) for piece in pieces], _one_order(ordered)
+        texts, levels = joined(pieces, decimal), strings(order or ())
+        codes = pc.index_in(texts, value_set=levels).combine_chunks()
+        if order and codes.null_count == texts.null_count:
+            return pa.chunked_array([pa.DictionaryArray.from_arrays(codes, levels, ordered=True)])
+    if any(is_number(piece.type) for piece in pieces):
+        pieces = [p.cast(pa.int8()) if pa.types.is_boolean(p.type) else p for p in pieces]
     if len({piece.type for piece in pieces}) > 1:
         pieces = [
             pc.replace_substring(as_text(piece), ".", ",")
@@ -132,5 +168,5 @@ def joined(pieces: Sequence[Arrow], decimal: str | None) -> pa.ChunkedArray:
             else as_text(piece)
             for piece in pieces
         ]
-    chunks = [chunk for piece in pieces for chunk in getattr(piece, "chunks", [piece])]
+    chunks = [chunk for piece in pieces for chunk in piece.chunks]
     return pa.chunked_array(chunks, pieces[0].type)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -54,6 +55,7 @@ def written_days(cells: Cells, found: Distinct) -> Floats:
     """For each distinct text its days since 1970, or NaN if it is not a date."""
     if not holds(found.texts, *DIGITS):
         return np.full(len(found), np.nan)
+    found = replace(found, texts=_quarters_as_dates(found.texts))
     if cells.date_format:
         days = _as_told(found.texts, cells.date_format)
         # Forms that cannot be misread may stand beside the one that the spec gives.
@@ -83,6 +85,14 @@ def written_days(cells: Cells, found: Distinct) -> Floats:
     if max(by_day, by_month) == found.counts.sum() and not matches(found.texts, r".*\d{4}.*").all():
         cells.note("two-digit years were read as 1969 to 2068.")
     return day_first if by_day >= by_month else month_first
+
+
+def _quarters_as_dates(texts: Arrow) -> Arrow:
+    """1960Q2 and Q2 1960 become the quarter's first day."""
+    for quarter in range(1, 5) if holds(texts, b"Q", b"q") else ():
+        pattern = rf"(?i)^(?:(\d{{4}})[-:/ ]?Q{quarter}|Q{quarter}[-/ ]?(\d{{4}}))$"
+        texts = pc.replace_substring_regex(texts, pattern, rf"\1\2-{3 * quarter - 2:02}-01")
+    return texts
 
 
 def _words(text: str) -> str:

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +15,9 @@ import pyarrow.csv as arrow_csv
 from selectreport import wording
 from selectreport.data import layout
 from selectreport.data.arrays import holds
+from selectreport.data.header import check_names_fit, refuse_headerless
 from selectreport.data.streams import compression, open_bytes, open_text, text_encoding
-from selectreport.data.table import MemoryTable, Table, check_names, check_width
+from selectreport.data.table import EmptyFile, MemoryTable, Table, check_width, distinct_names
 from selectreport.errors import DataError
 from selectreport.spec import Spec
 from selectreport.spec.checks import SEPARATOR_NAMES
@@ -25,6 +26,7 @@ from selectreport.spec.text import quote
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 MAX_LINE = 16 << 20
 HEAD_CHARACTERS = 100_000
+PADDING = re.compile(r'("[^"]*")|(?:^[ \t]+|[ \t]+(?=[\r\n]|\Z))|([ \t]+)', re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Head:
     """The line on which each row ends."""
     header: int
     hits: int
+    aligned: bool = False
+    """Runs of spaces separate the fields."""
 
     @property
     def body(self) -> list[list[str]]:
@@ -52,12 +56,19 @@ class Head:
         return usual if padded else len(header)
 
     @property
-    def score(self) -> tuple[int, bool, bool, int]:
+    def score(self) -> tuple[int, bool, bool, bool, int]:
         width, body = self.width, self.body
         regular = width > 1 and sum(len(row) == width for row in body) >= len(body) / 2
         if self.separator == " " and not (regular and self.hits):
-            return -1, False, False, 0
-        return self.hits * (width > 1), regular, self.separator != " ", width
+            return -1, False, False, False, 0
+        aligned = self.aligned and sum(len(row) == width for row in body) >= 0.9 * len(body)
+        width = -width if self.aligned else width
+        return self.hits * (abs(width) > 1), regular, self.separator != " ", aligned, width
+
+
+def _unpadded(text: str) -> str:
+    """With single spaces between the fields of columns that were aligned."""
+    return PADDING.sub(lambda found: found[1] or " " * bool(found[2]), text)
 
 
 def read_delimited(path: Path, source: str, spec: Spec, *, spill: bool = False) -> Table:
@@ -110,7 +121,7 @@ def read_head(path: Path, source: str, encoding: str, spec: Spec) -> Head:
             size += len(line)
     text = "".join(lines)
     if not text.strip():
-        raise DataError(f"{source} is empty. Check the export.")
+        raise EmptyFile(f"{source} is empty. Check the export.")
     if "\0" in text or len(re.findall("[\1-\10\16-\31]", text[:2000])) > 20:
         raise DataError(
             f"{source} holds control characters, as a binary file does. Export it again as CSV "
@@ -124,7 +135,15 @@ def read_head(path: Path, source: str, encoding: str, spec: Spec) -> Head:
     present = [separator for separator in SEPARATORS if separator in text] or [","]
     separators = [SEPARATOR_NAMES.get(given, given)] if given else present
     heads = [_split(lines, separator, source, spec) for separator in separators]
-    return max(heads, key=lambda head: head.score)
+    if " " in separators and (unpadded := [*map(_unpadded, lines)]) != lines:
+        heads.append(replace(_split(unpadded, " ", source, spec), aligned=True))
+    head = max(heads, key=lambda head: head.score)
+    if not spec.dataset.names:
+        refuse_headerless(source, head.rows[head.header], head.body)
+        return head
+    if head.body and not head.hits:
+        check_names_fit(source, spec.dataset.names, len(head.body[0]))
+    return replace(head, ends=[1, *head.ends[1:]]) if declared else head
 
 
 def _split(lines: list[str], separator: str, source: str, spec: Spec) -> Head:
@@ -137,6 +156,10 @@ def _split(lines: list[str], separator: str, source: str, spec: Spec) -> Head:
             rows.append(row)
             ends.append(reader.line_num)
     rows, ends = rows or [[""]], ends or [1]
+    if names := spec.dataset.names:
+        fitting = sum(len(row) >= len(names) and not any(row[len(names) :]) for row in rows)
+        hits = int(2 * fitting >= sum(map(any, rows)))
+        return Head(separator, [list(names), *rows], [0, *ends], 0, hits)
     return Head(separator, rows, ends, *layout.find_header(rows, spec))
 
 
@@ -144,13 +167,14 @@ class _Reader:
     def __init__(self, path: Path, source: str, encoding: str, head: Head, spill: bool) -> None:
         self.path, self.source, self.encoding, self.head = path, source, encoding, head
         self.spill = spill
-        self.names = layout.column_names(head.rows[head.header], head.width)
+        self.header = layout.column_names(head.rows[head.header], head.width)
+        self.names = distinct_names(self.header)
         self.skip = head.ends[head.header]
         self.odd: list[arrow_csv.InvalidRow] = []
         """Lines with the wrong number of fields that are not blank lines or comments."""
         self.ignored: list[int] = []
         self.multiline = False
-        check_names(source, self.names)
+        check_width(source, len(self.names))
 
     def read(self, spec: Spec) -> Table:
         head = self.head
@@ -164,9 +188,10 @@ class _Reader:
             table = MemoryTable(self.source, self.names, [pa.nulls(0) for _ in self.names])
         if self.multiline or self.ends_in_quote():
             self.check_quotes()
-        table.first_row = head.header + 2
+        table.name_columns(self.header)
+        table.first_row = self.skip + 1 if spec.dataset.names else head.header + 2
         table.decimal = spec.dataset.decimal or layout.usual_decimal(head.body, head.separator)
-        shift = self.skip - head.header - 1
+        shift = self.skip + 1 - table.first_row
         table.unparsed = sorted(number - shift for number in self.ignored)
         layout.tidy(table, spec, head.rows[: head.header])
         if self.odd:
@@ -183,7 +208,9 @@ class _Reader:
             "read_options": arrow_csv.ReadOptions(
                 column_names=self.names,
                 skip_rows=self.skip,
-                encoding="utf8" if self.encoding.startswith("utf-8") else self.encoding,
+                encoding="utf8"
+                if self.head.aligned or self.encoding.startswith("utf-8")
+                else self.encoding,
                 block_size=max(block, 8 * longest),
                 use_threads=on_odd_row is None,  # Only then are rows numbered.
             ),
@@ -199,7 +226,11 @@ class _Reader:
                 strings_can_be_null=True,
             ),
         }
-        stream = open_bytes(self.path)
+        if self.head.aligned:
+            with open_text(self.path, self.encoding) as file:
+                stream = pa.BufferReader(b"".join(_unpadded(line).encode() for line in file))
+        else:
+            stream = open_bytes(self.path)
         if self.spill:
             from selectreport.data.parquet import SpilledTable
 
@@ -259,7 +290,9 @@ class _Reader:
             self.check_quotes()
         separator = self.head.separator
         if separator == " ":
-            remedy = "Columns aligned with spaces are not read: export it as CSV"
+            remedy = (
+                "Between spaces, write an empty cell as NA, and quote a cell that holds a space"
+            )
         elif row.actual_columns < row.expected_columns:
             remedy = "The file may be cut short: export it again, or complete the row"
         elif f'{separator} "' in row.text or '\\"' in row.text:

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -14,9 +15,10 @@ import pyarrow as pa
 from selectreport.data.arrays import Arrow, strings, to_numpy
 from selectreport.data.numbers import marks_in
 from selectreport.data.streams import open_bytes, open_text, text_encoding
-from selectreport.data.table import MemoryTable, Table, check_names, check_width
+from selectreport.data.table import EmptyFile, MemoryTable, Table, check_width
 from selectreport.errors import DataError
 from selectreport.spec import Spec
+from selectreport.spec.text import quote
 
 SOURCE = "a table in memory"
 
@@ -61,7 +63,7 @@ def from_values(values: Sequence[Any], decimal: str | None) -> Arrow:
 
 def read_frame(data: Any, spec: Spec) -> Table:
     if hasattr(data, "iloc") and hasattr(data, "columns"):
-        return _from_pandas(data, spec)
+        return from_pandas(data, spec)
     if isinstance(data, Mapping):
         return _from_mapping(data, spec)
     if type(data).__module__.startswith("polars.") and hasattr(data, "collect_schema"):
@@ -78,7 +80,7 @@ def read_frame(data: Any, spec: Spec) -> Table:
                 "The data must be a path, or a pandas, Polars or Arrow table, not a "
                 f"{type(data).__name__}."
             ) from None
-    return MemoryTable(SOURCE, data.column_names, data.columns)
+    return MemoryTable.of(SOURCE, data)
 
 
 def _from_mapping(data: Mapping[Any, Any], spec: Spec) -> Table:
@@ -89,9 +91,9 @@ def _from_mapping(data: Mapping[Any, Any], spec: Spec) -> Table:
     return MemoryTable(SOURCE, [str(name) for name in data], columns)
 
 
-def _from_pandas(frame: Any, spec: Spec) -> Table:
+def from_pandas(frame: Any, spec: Spec, source: str = SOURCE) -> Table:
     names = [str(name) for name in frame.columns]
-    check_names(SOURCE, names)
+    check_width(source, len(names))
     series = [column for _, column in frame.items()]
     settings = spec.dataset
     wanted = spec.columns_named
@@ -99,7 +101,7 @@ def _from_pandas(frame: Any, spec: Spec) -> Table:
         if name is not None and str(name) in wanted and str(name) not in names:
             names.append(str(name))
             series.append(frame.index.get_level_values(level).to_series())
-    return MemoryTable(SOURCE, names, [_from_series(column, settings.decimal) for column in series])
+    return MemoryTable(source, names, [_from_series(column, settings.decimal) for column in series])
 
 
 def _from_series(series: Any, decimal: str | None) -> Arrow:
@@ -122,8 +124,14 @@ def _from_series(series: Any, decimal: str | None) -> Arrow:
     return from_values(series.astype(object).where(series.notna(), None).tolist(), decimal)
 
 
-def read_json(path: Path, source: str, spec: Spec) -> Table:
+def read_json(path: Path, source: str, spec: Spec, *, alone: bool) -> Table:
     """JSON Lines, or one array of records."""
+    table = _json_table(path, source, spec, fewest=2 if alone else 1)
+    table.sparse = True
+    return table
+
+
+def _json_table(path: Path, source: str, spec: Spec, fewest: int) -> Table:
     import pyarrow.json as arrow_json
 
     encoding = text_encoding(path, source, spec.dataset.encoding)
@@ -145,7 +153,9 @@ def read_json(path: Path, source: str, spec: Spec) -> Table:
     else:
         lines = enumerate(text.split("\n"), 1)
         records = [_parsed(line, number, source) for number, line in lines if line.strip()]
-    if len(records) < 2 or not all(isinstance(record, dict) for record in records):
+    if not records:
+        raise EmptyFile(f"{source} is empty. Check the export.")
+    if len(records) < fewest or not all(isinstance(record, dict) for record in records):
         raise DataError(f'{source} must hold a record for each row, such as {{"x": 1, "y": 0}}.')
     names = list(dict.fromkeys(name for record in records for name in record))
     check_width(source, len(names))
@@ -157,7 +167,10 @@ def read_json(path: Path, source: str, spec: Spec) -> Table:
 def _parsed(text: str, line: int, source: str) -> Any:
     def record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(fields := dict(pairs)) < len(pairs):
-            check_names(f"line {line} of {source}", [name for name, _ in pairs])
+            ((name, _),) = Counter(name for name, _ in pairs).most_common(1)
+            raise DataError(
+                f"Two keys in line {line} of {source} are both named {quote(name)}. Rename one."
+            )
         return fields
 
     try:

@@ -12,6 +12,8 @@ from selectreport.data.arrays import Bools, as_text, encode, is_date, matches, s
 from selectreport.data.cells import NO_NUMBER, NO_VALUE, Cells, Distinct
 from selectreport.data.dates import stored_days, written_days
 from selectreport.data.numbers import are_numbers, note_codes, quick_numbers, written_numbers
+from selectreport.data.privacy import IDENTIFIER_ROWS, is_identifier, withhold
+from selectreport.data.quantities import as_numbers, as_quantities, quantity_values
 from selectreport.results import ColumnType
 from selectreport.spec.text import quote, suggest
 from selectreport.stats.column import Column, Floats
@@ -19,16 +21,23 @@ from selectreport.stats.column import Column, Floats
 MAX_LEVELS = 1_000_000
 MOSTLY = 0.95
 """From this share of numbers or dates, the other cells are mistakes and not levels."""
-IDENTIFIER_ROWS = 20
-COMMON_LEVEL = 5
-"""Text is a category, however long its tail, if levels this large hold a tenth of its rows."""
+FEW_LABELS = 10
+"""Up to this many repeating texts such as `4G` or `>2` are levels, and not quantities."""
 TRUTH_VALUES = strings(["true", "True", "TRUE", "false", "False", "FALSE"])
 CELL_REMEDY = (
     "Correct the cell, list it under `dataset.missing`, or declare the column categorical."
 )
+STRAY_REMEDY = (
+    f"{CELL_REMEDY} To count all such cells as missing, set `dataset.unreadable: missing`."
+)
 
 
 def type_column(cells: Cells, kind: str = "infer", levels: Sequence[str] | None = None) -> Column:
+    """The column as the statistics get it, without the labels that no report may name."""
+    return withhold(read_column(cells, kind, levels), levels or ())
+
+
+def read_column(cells: Cells, kind: str = "infer", levels: Sequence[str] | None = None) -> Column:
     column = _typed(cells, kind, levels)
     if not len(column.values) or (np.isnan(column.values[0]) and np.isnan(column.values).all()):
         column = Column(cells.name, "numeric", column.values, reason="no values")
@@ -43,7 +52,7 @@ def _typed(cells: Cells, kind: str, levels: Sequence[str] | None) -> Column:
     if pa.types.is_dictionary(stored) and stored.ordered and kind in ("infer", "ordinal", "binary"):
         return _ordered_dtype(cells, kind)
     if kind == "numeric":
-        values = _numbers(cells, "is declared numeric", CELL_REMEDY)
+        values = _numbers(cells, "is declared numeric", STRAY_REMEDY)
         if len(values):
             note_codes(cells, values, np.fmin.reduce(values), np.fmax.reduce(values))
         return Column(cells.name, "numeric", values)
@@ -77,22 +86,52 @@ def _inferred(cells: Cells) -> Column:
     if not np.isnan(days).any():
         cells.drop(found, absent)
         return _from_dates(cells, present.spread(days))
-    column = _from_text(cells, found, "text")
-    if column.type != "binary":
-        _refuse_strays(cells, present, numeric[~absent], "numbers")
-        _refuse_strays(cells, present, ~np.isnan(days), "dates")
+    few = len(present) <= max(2, min(FEW_LABELS, present.counts.sum() / 2))
+    reading = as_numbers(present) if few else as_quantities(present)
+    notes, column = [*cells.notes], None
+    if not reading.fits.all():
+        column = _from_text(cells, found, "text")
+        if column.type == "binary":
+            return column
+    for fits, noun in ((reading.fits, "numbers"), (~np.isnan(days), "dates")):
+        if _mostly(cells, present, fits, noun):
+            cells.notes[:] = notes
+            cells.drop(found, absent)
+            _allow_strays(cells, present, fits, f"holds {noun}", STRAY_REMEDY)
+            if noun == "dates":
+                return _from_dates(cells, present.spread(days))
+            return _from_numbers(cells, quantity_values(cells, present, reading))
+    assert column is not None
     return column
 
 
-def _refuse_strays(cells: Cells, found: Distinct, fits: Bools, noun: str) -> None:
+def _mostly(cells: Cells, found: Distinct, fits: Bools, noun: str) -> bool:
+    """Whether so many cells fit that the others are mistakes."""
     good, total = int(found.counts[fits].sum()), int(found.counts.sum())
     # In a short column, one odd cell is already more than 5%.
     if good >= MOSTLY * total or (total - good == 1 and fits.sum() >= 3):
-        raise cells.error(f"holds {noun}, but {cells.example(found, ~fits)}. {CELL_REMEDY}")
+        return True
     if good > total / 2:
         share, few = wording.percent(good / total), len(found) - fits.sum() <= 10
-        advice = "; list the others under `missing:` if they mean no value" if few else ""
-        cells.note(f"read as text, since only {share} of its cells are {noun}{advice}.")
+        advice = (
+            "list the others under `missing:` if they mean no value"
+            if few
+            else "to leave the others out, declare its type and set `dataset.unreadable: missing`"
+        )
+        cells.note(f"read as text, since only {share} of its cells are {noun}; {advice}.")
+    return False
+
+
+def _allow_strays(cells: Cells, found: Distinct, fits: Bools, claim: str, remedy: str) -> None:
+    """Cells that do not fit are an error, unless the spec counts them as missing."""
+    if fits.all():
+        return
+    if not fits.any():
+        remedy = remedy.replace(STRAY_REMEDY, "No cell fits: declare another type.")
+    if not (cells.lenient and fits.any()):
+        raise cells.error(f"{claim}, but {cells.example(found, ~fits)}. {remedy}")
+    strays = wording.count(int(found.counts[~fits].sum()), "unreadable cell")
+    cells.note(f"{strays} counted as missing.")
 
 
 def _from_numbers(cells: Cells, values: Floats) -> Column:
@@ -168,9 +207,7 @@ def _from_dates(cells: Cells, days: Floats) -> Column:
 def _from_text(cells: Cells, found: Distinct, why: str) -> Column:
     found = labels.merge_spellings(cells, found)
     rows = int(found.counts.sum())
-    common = found.counts[found.counts >= COMMON_LEVEL]
-    long_tailed = len(common) > 1 and common.sum() >= rows / 10
-    if rows >= IDENTIFIER_ROWS and len(found) > rows / 2 and not long_tailed:
+    if is_identifier(found.counts):
         reason = f"{why}, with {len(found):,} distinct values in {rows:,} rows"
         values = labels.sorted_codes(found)[0]
         return Column(cells.name, "categorical", values, reason=reason, identifier=True)
@@ -255,11 +292,11 @@ def _numbers(cells: Cells, claim: str, remedy: str) -> Floats:
     found = cells.drop(cells.distinct, cells.distinct.among(NO_NUMBER))
     if found.among(TRUTH_VALUES).all():
         return found.spread(matches(found.texts, "(?i:true)").astype(np.int64))
-    if not (fits := are_numbers(found.texts)).all():
-        if len(found) and not np.isnan(days := written_days(cells, found)).any():
-            return found.spread(days)
-        raise cells.error(f"{claim}, but {cells.example(found, ~fits)}. {remedy}")
-    return written_numbers(cells, found)
+    reading = as_quantities(found)
+    if not reading.fits.all() and not np.isnan(days := written_days(cells, found)).any():
+        return found.spread(days)
+    _allow_strays(cells, found, reading.fits, claim, remedy)
+    return quantity_values(cells, found, reading)
 
 
 def _dates(cells: Cells) -> Floats:
@@ -269,11 +306,8 @@ def _dates(cells: Cells) -> Floats:
     if not cells.date_format and matches(found.texts, r"(?:19|20)\d\d[01]\d[0-3]\d").all():
         cells.date_format = "%Y%m%d"
     days = written_days(cells, found)
-    if (bad := np.isnan(days)).any():
-        raise cells.error(
-            f"should hold dates, but {cells.example(found, bad)}. Set `dataset.date_format`, "
-            "list the cell under `dataset.missing`, or declare another type."
-        )
+    remedy = f"Check `dataset.date_format`. {STRAY_REMEDY}"
+    _allow_strays(cells, found, ~np.isnan(days), "should hold dates", remedy)
     return found.spread(days)
 
 
@@ -281,9 +315,22 @@ def time_values(cells: Cells, kind: str) -> tuple[Floats, bool]:
     """A column that orders the rows, and whether it holds dates."""
     if kind != "datetime" and not is_date(cells.array.type):
         if cells.date_format is None and (values := quick_numbers(cells)) is not None:
-            return values, False
+            return _exact_times(cells, values), False
         found = cells.distinct.without(cells.distinct.among(NO_NUMBER))
-        numeric = found.counts[are_numbers(found.texts)].sum() > found.counts.sum() / 2
+        numeric = found.counts[as_quantities(found).fits].sum() > found.counts.sum() / 2
         if numeric and np.isnan(written_days(cells, found)).any():
             return _numbers(cells, "orders the rows by number", "Correct the cell."), False
     return _dates(cells), True
+
+
+def _exact_times(cells: Cells, values: Floats) -> Floats:
+    """Whole numbers too long for a float, such as nanoseconds, are counted from the earliest."""
+    if np.fmax.reduce(np.abs(values), initial=0) < 2**53:
+        return values
+    found = cells.distinct.without(cells.distinct.among(NO_NUMBER))
+    if not matches(found.texts, r"-?\d+").all():
+        return values
+    whole = [int(text) for text in found.texts.to_pylist()]
+    earliest = min(whole)
+    cells.note("times are counted from the earliest, since they have too many digits.")
+    return found.spread(np.array([time - earliest for time in whole], float))

@@ -12,6 +12,7 @@ from selectreport.data import arrays
 from selectreport.data.arrays import Arrow
 from selectreport.data.cells import NO_NUMBER, Cells, Distinct, tidied
 from selectreport.data.numbers import PLAIN, plain_numbers
+from selectreport.data.privacy import is_identifier, private
 from selectreport.spec.text import quote
 from selectreport.stats.column import Floats, Ints
 
@@ -59,13 +60,18 @@ def merge_spellings(cells: Cells, found: Distinct) -> Distinct:
         order = np.lexsort((_ranks(text_order(found.texts)), -found.counts, groups))
         chosen = order[np.searchsorted(groups[order], np.arange(len(keys)))][groups]
         spelt = found.texts.take(pa.array(chosen))
-        changed = pa.array(chosen != np.arange(len(found)))
-        old, new = found.texts.filter(changed), spelt.filter(changed)
+        changed = chosen != np.arange(len(found))
+        sizes = np.bincount(groups, found.counts).astype(np.int64)
+        hidden = private(keys, sizes, len(found.codes))[groups] | is_identifier(sizes)
+        old, new = (texts.filter(pa.array(changed & ~hidden)) for texts in (found.texts, spelt))
         first = pa.array(text_order(old)[:5])
         pairs = zip(old.take(first).to_pylist(), new.take(first).to_pylist(), strict=True)
         merges = [f"{quote(before)} as {quote(after)}" for before, after in pairs]
-        merges += [f"{len(old) - 5:,} more"] * (len(old) > 5)
-        cells.note(f"spellings were merged, reading {wording.series(merges)}.")
+        rest = int(changed.sum()) - len(merges)
+        listed = wording.series(merges + [f"{rest:,} more"] * bool(rest))
+        cells.note(
+            f"spellings were merged, reading {listed}." if merges else "spellings were merged."
+        )
         found = found.renamed(spelt)
     if 0 < len(found) <= 2 and arrays.matches(found.texts, "(?i:true|false)").all():
         return found.renamed(pc.utf8_lower(found.texts))

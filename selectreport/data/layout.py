@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from selectreport import wording
 from selectreport.data.arrays import Arrow, Bools, as_text, is_text, matches, strings, to_mask
 from selectreport.data.cells import Cells, tidied
+from selectreport.data.header import label_rows
 from selectreport.data.infer import type_column
 from selectreport.data.numbers import are_numbers, marks_in
 from selectreport.data.table import UNNAMED, Table
@@ -108,11 +109,17 @@ def tidy(table: Table, spec: Spec, above: Sequence[Row]) -> None:
     names = sorted(table.names, key=lambda name: fold(name) != fold(spec.target.name))
     empty = _rows_where(table, names, header=False)
     repeated = _rows_where(table, [n for n in names if n not in table.aside], header=True)
-    footer = _footer(table, np.union1d(empty, repeated), empty, spec)
+    labels = np.setdiff1d(np.arange(label_rows(table, names[0])), repeated)
+    if len(labels):
+        table.notes.append(
+            f"Skipped {wording.count(len(labels), 'row')} of labels under the header."
+        )
+    skipped = np.unique(np.concatenate([empty, repeated, labels]))
+    footer = _footer(table, skipped, empty, spec)
     for rows, noun in ((empty, "empty row"), (repeated, "repeated header")):
         if len(rows):
             table.notes.append(f"Skipped {wording.count(len(rows), noun)}.")
-    table.skipped = np.unique(np.concatenate([empty, repeated, footer])).astype(np.int64)
+    table.skipped = np.union1d(skipped, footer).astype(np.int64)
 
 
 def _blank(cells: Arrow) -> Bools:
@@ -161,7 +168,7 @@ def _footer(table: Table, skipped: Ints, empty: Ints, spec: Spec) -> Ints:
         name = table.names[lines[end - 1].index(label)]
         if fold(name) in map(fold, spec.dataset.where):  # Then the spec says which rows count.
             return tail[end:]
-        _refuse_subtotals(table, name, int(tail[end - 1]))
+        _refuse_subtotals(table, name, label, int(tail[end - 1]))
     labelled = end
     while labelled > 1 and _total_label(lines[labelled - 1]):
         labelled -= 1
@@ -182,10 +189,13 @@ def _total_label(line: Row) -> str | None:
     return next((cell for cell in line if cell and TOTAL.fullmatch(cell)), None)
 
 
-def _refuse_subtotals(table: Table, name: str, row: int) -> None:
+def _refuse_subtotals(table: Table, name: str, label: str, row: int) -> None:
     """Above a last line that is a total, subtotals would pass for observations."""
     cells = tidied(as_text(table.read(name).slice(0, row)))
-    if (found := np.flatnonzero(matches(cells, SUBTOTAL))).size:
+    found = np.flatnonzero(matches(cells, SUBTOTAL))
+    # A subtotal follows the rows that it adds up. Labels that come in runs are levels.
+    is_level = to_mask(pc.is_in(cells, strings([label]))).any() and (np.diff(found) == 1).any()
+    if found.size and not is_level and 2 * found.size < row:
         raise DataError(
             f"There are subtotals among the rows: {table.locate(int(found[0]))} is labelled "
             f"{quote(cells[int(found[0])].as_py())}. Remove them, or leave them out with `where`."
@@ -216,6 +226,9 @@ def _are_totals(table: Table, body: Ints, lines: Sequence[Row]) -> bool:
         return True
     if worded or line.index(label) > 0:
         return False
+    if _is_ordinary(table, body, {index: line[index] for index in figures[:20]}, label):
+        table.notes.append("The last row is labelled like a total, but is none, so it was kept.")
+        return False
     raise DataError(
         f"The last row may be a total or an observation: {table.locate(int(body[-1]) + 1)} is "
         f"labelled {quote(label)}, but its figures are not the columns' sums. Remove the row, or "
@@ -223,8 +236,8 @@ def _are_totals(table: Table, body: Ints, lines: Sequence[Row]) -> bool:
     )
 
 
-def _sums(table: Table, body: Ints, index: int, figure: str, *, strict: bool = False) -> bool:
-    """Whether a figure is its column's sum or, under a label, its mean, to the digits shown."""
+def _figures(table: Table, body: Ints, index: int, figure: str) -> tuple[np.ndarray, float]:
+    """A column's finite numbers, and the figure under them; NaN unless both are numbers."""
     name = table.names[index]
 
     def numbers(array: Arrow) -> np.ndarray:
@@ -233,10 +246,23 @@ def _sums(table: Table, body: Ints, index: int, figure: str, *, strict: bool = F
 
     try:
         values = numbers(table.read(name).take(pa.array(body)))
-        (total,) = numbers(strings([figure]))
+        return values[np.isfinite(values)], numbers(strings([figure]))[0]
     except DataError:
-        return False
-    values = values[np.isfinite(values)]
+        return np.empty(0), np.nan
+
+
+def _is_ordinary(table: Table, body: Ints, figures: dict[int, str], label: str) -> bool:
+    """Whether a line's figures are too small for totals, and too far from the means for those."""
+    found = [_figures(table, body, index, figure) for index, figure in figures.items()]
+    found = [(values, figure) for values, figure in found if len(values)]
+    if re.match("(?i).*(average|avg|mean)", label):
+        return any(abs(figure - v.mean()) > v.std() / 4 for v, figure in found)
+    return all(abs(figure - v.mean()) <= 4 * v.std() for v, figure in found) and len(body) >= 20
+
+
+def _sums(table: Table, body: Ints, index: int, figure: str, *, strict: bool = False) -> bool:
+    """Whether a figure is its column's sum or, under a label, its mean, to the digits shown."""
+    values, total = _figures(table, body, index, figure)
     if np.count_nonzero(values) < 2 or not np.isfinite(total):
         return False
     decimals = len(re.sub(r"^[^.,]*|.*[.,]|\D", "", figure))

@@ -3,14 +3,13 @@
 import re
 from dataclasses import dataclass, field
 
-from selectreport.data.arrays import strings
-from selectreport.data.numbers import are_numbers
 from selectreport.data.table import Table
+from selectreport.errors import DataError
 from selectreport.spec import LoadedSpec
 from selectreport.spec.document import KeyPath, Problem
 from selectreport.spec.load import MOST_ERRORS
 from selectreport.spec.model import FeatureSpec
-from selectreport.spec.text import fold, nearest, quote, suggest
+from selectreport.spec.text import fold, quote, suggest
 
 INFERRED = FeatureSpec()
 
@@ -69,8 +68,6 @@ class _Finder:
                 f"Each row is one field, as in {quote(names[0])}. Set `dataset.separator`, or "
                 "save the file without quotes around whole rows."
             )
-        if not nearest(name, names) and 2 * are_numbers(strings(names)).sum() > len(names):
-            return "Its first row looks like data. Add a header row with the columns' names."
         return suggest(name, names, 12)
 
     def matching(self, pattern: str) -> list[str]:
@@ -133,6 +130,9 @@ def select_columns(loaded: LoadedSpec, table: Table) -> ColumnRoles:
         finder.problems.append((("features",), message + remedy))
     if finder.problems:
         raise loaded.error(finder.problems)
+    for name in (chosen.target, *roles, *chosen.where.values(), *chosen.features):
+        if name in table.repeated:
+            raise DataError(table.repeated[name])
     chosen.notes = list(dict.fromkeys(finder.notes))
     if len(chosen.notes) > 3:
         count = len(chosen.notes)

@@ -12,6 +12,7 @@ from selectreport.data import arrays
 from selectreport.data.arrays import Arrow, Bools
 from selectreport.data.cells import NO_NUMBER, Cells, Distinct
 from selectreport.stats.column import Floats
+from selectreport.stats.disclosure import fewest_shown
 
 _SPACE = r"[ \x{a0}\x{202f}\x{2009}]"
 _UNIT = r"(?:(?:US|R|A|C|NZ|HK)?\p{Sc}|USD|EUR|GBP|CHF|%)"
@@ -196,12 +197,22 @@ def _check_units(cells: Cells, found: Distinct, percent: Bools, values: Floats) 
 
 
 def note_codes(cells: Cells, values: Floats, low: float, high: float) -> None:
-    """Point out a run of nines, far from the other values, that may stand for "no value"."""
-    for code in (end for end in (low, high) if abs(end) in NINES):
-        others = values[(values > low) & (values < high)]
+    """Point out a repeated whole number, far from the other values, that may mean "no value"."""
+    for code in (end for end in (low, high) if abs(end) < 2**53 and end % 1 == 0):
         times = int(np.count_nonzero(values == code))
-        if times > 1 and len(others) and np.abs(others - code).min() > np.ptp(others) / 2:
+        if times < max(2, fewest_shown(len(values))):
+            continue
+        # The other end may be a code too, so it counts only where little else is left.
+        others = values[(values > low) & (values < high)]
+        varied = len(np.unique(others[:: len(others) // 1000 + 1])) > 10
+        if not len(others):
+            continue
+        if not varied and abs(code) not in NINES:
+            others = np.append(others, high if code == low else low)
+        gap, span = min(abs(others.min() - code), abs(others.max() - code)), np.ptp(others)
+        far = gap > span * (0.5 if varied or abs(code) in NINES else 5)
+        if far or (code <= -9 and others.min() >= 0):
             cells.note(
-                f"{code:.0f} stands far from the other values in {times:,} cells, and is read as a "
-                "number; list it under `missing:` if it means no value."
+                f"{code + 0:.0f} stands far from the other values in {times:,} cells, and is read "
+                "as a number; list it under `missing:` if it means no value."
             )

@@ -10,24 +10,26 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from selectreport.data.arrays import Arrow
+from selectreport.data.fingerprint import Fingerprint
 from selectreport.data.table import Table
 from selectreport.errors import DataError, SetupError
 
 ROW_GROUP_BYTES = 64 << 20
+SPARK_TIMES = {"coerce_int96_timestamp_unit": "us"}
+"""In nanoseconds, Spark's dates after 2262 would wrap around."""
 
 
 class ParquetTable(Table):
     shared = True
 
-    def __init__(self, path: Path, source: str, *, keep_open: bool = True) -> None:
-        self.path = path
+    def __init__(self, fingerprint: Fingerprint, *, keep_open: bool = True) -> None:
+        self.fingerprint, self.path = fingerprint, fingerprint.path
         self.keep_open = keep_open
         self.local = threading.local()
-        self.stamp = self._stamp()
-        with pq.ParquetFile(path) as file:
+        with pq.ParquetFile(self.path, **SPARK_TIMES) as file:
             schema, self.metadata = file.schema_arrow, file.metadata
-        super().__init__(source, schema.names, self.metadata.num_rows)
-        self.files = (path,)
+        super().__init__(fingerprint.source, schema.names, self.metadata.num_rows)
+        self.describe_index(schema)
         self.encoded = self._text_columns(schema)
         for field in schema:
             self.describe(field.name, field.type)
@@ -36,27 +38,24 @@ class ParquetTable(Table):
         """These are read as dictionaries, which spares a string for every row."""
         return [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
 
-    def _stamp(self) -> int:
-        return self.path.stat().st_size
-
     def _open(self) -> pq.ParquetFile:
         """Opening costs time for each column, so each thread keeps its own reader."""
         file = getattr(self.local, "file", None) or pq.ParquetFile(
-            self.path, metadata=self.metadata, read_dictionary=self.encoded, pre_buffer=False
+            self.path,
+            metadata=self.metadata,
+            read_dictionary=self.encoded,
+            pre_buffer=False,
+            **SPARK_TIMES,
         )
         if self.keep_open:
             self.local.file = file
         return file
 
     def read(self, name: str) -> Arrow:
-        if not self.path.exists():
-            raise SetupError(
-                f"{self.source} cannot be found any more. On a cluster, every worker must see "
-                "the data at the same path."
-            )
+        if name in self.repeated:
+            return pa.chunked_array([pa.nulls(self.rows, pa.string())])
+        self.fingerprint.check()
         try:
-            if self._stamp() != self.stamp:
-                raise DataError(f"{self.source} changed while it was being read. Run again.")
             file = self._open()
             # By row group, so that the decoder's buffers stay small.
             groups = [
@@ -69,6 +68,8 @@ class ParquetTable(Table):
             raise DataError(
                 f"Column {name!r} of {self.source} is damaged ({error}). Export the file again."
             ) from None
+        finally:
+            self.fingerprint.check()
         return pa.chunked_array([c for group in groups for c in group.chunks], groups[0].type)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -102,7 +103,7 @@ class SpilledTable(ParquetTable):
                     f"{error.strerror}. Set TMPDIR to a folder with twice its size free."
                 ) from None
             raise
-        super().__init__(path, source)
+        super().__init__(Fingerprint(path, source))
 
     def _text_columns(self, schema: pa.Schema) -> list[str]:
         return []

@@ -8,8 +8,9 @@ import numpy as np
 from selectreport import wording
 from selectreport.data.arrays import Bools, strings
 from selectreport.data.cells import NO_VALUE, Cells
-from selectreport.data.infer import number_levels, time_values, type_column
+from selectreport.data.infer import number_levels, read_column, time_values
 from selectreport.data.labels import match_labels, number_codes, sorted_codes
+from selectreport.data.privacy import withhold
 from selectreport.errors import DataError
 from selectreport.spec import LoadedSpec
 from selectreport.spec.text import fold, quote, suggest
@@ -45,7 +46,7 @@ def read_target(loaded: LoadedSpec, cells: Cells) -> Column:
     spec = loaded.spec.target
     kept = {*(spec.levels or ()), spec.positive}
     cells.missing = [*cells.missing, *(word for word in NO_VALUE.to_pylist() if word not in kept)]
-    column = type_column(
+    column = read_column(
         cells, {"count": "numeric", "survival": "binary"}.get(spec.type, spec.type), spec.levels
     )
     if column.type == "numeric":
@@ -59,12 +60,12 @@ def read_target(loaded: LoadedSpec, cells: Cells) -> Column:
         )
         column = replace(column, two_readings=whole)
     if column.type == "binary":
-        return replace(column, positive=_positive(loaded, column))
+        return withhold(replace(column, positive=_positive(loaded, column)), kept)
     if spec.positive is not None:
         message = f"`positive` is for a binary target, and {quote(column.name)} is {column.type}"
         listed = f": {wording.series([*map(quote, column.levels)])}" if column.levels else ""
         raise loaded.error([(("target", "positive"), f"{message}{listed}. Remove it.")])
-    return column
+    return withhold(column, kept)
 
 
 def _numeric_target(cells: Cells, column: Column, *, inferred: bool) -> Column:

@@ -1,24 +1,26 @@
 """Finds the files that a spec names, and hands each source to its reader."""
 
-import glob
 import lzma
 import os
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import pyarrow as pa
 
+from selectreport import wording
 from selectreport.data.delimited import read_delimited
+from selectreport.data.delta import read_delta
+from selectreport.data.fingerprint import Fingerprint
+from selectreport.data.folders import find_files, partition_keys
 from selectreport.data.frames import read_frame, read_json
+from selectreport.data.labelled import READERS, read_labelled
 from selectreport.data.streams import COMPRESSED_SUFFIXES, fits_memory, inner_suffix
-from selectreport.data.table import MemoryTable, Stack, Table
+from selectreport.data.table import EmptyFile, MemoryTable, Stack, Table
 from selectreport.errors import DataError, SelectReportError
 from selectreport.spec import LoadedSpec, Spec
-from selectreport.spec.document import shown
-from selectreport.spec.text import nearest, quote
 
 PARQUET = {".parquet", ".parq", ".pq"}
 ARROW = {".arrow", ".feather", ".ipc", ".arrows"}
@@ -29,6 +31,14 @@ DAMAGE = (pa.ArrowException, OSError, EOFError, zipfile.BadZipFile, lzma.LZMAErr
 
 
 def open_table(loaded: LoadedSpec, data: Any = None) -> Table:
+    table, names = _open(loaded, data), loaded.spec.dataset.names
+    if not {*names} <= {*table.names}:
+        message = f"`names` is for text files and workbooks, and {table.source} has its own names."
+        raise loaded.error([(("dataset", "names"), f"{message} Remove it.")])
+    return table
+
+
+def _open(loaded: LoadedSpec, data: Any) -> Table:
     settings = loaded.spec.dataset
     if isinstance(data, str | os.PathLike):
         if "://" in str(data):
@@ -50,66 +60,28 @@ def open_table(loaded: LoadedSpec, data: Any = None) -> Table:
 def _read_path(path: Path, source: str, spec: Spec) -> Table:
     if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a long name)
         return _read_file(path, source, spec, alone=True, spill=not fits_memory([path]))
-    root, files = _find_files(path)
-    names = [file.relative_to(root) for file in files]
-    spill = not fits_memory(files)
-    parts = [
-        _read_file(file, name.as_posix(), spec, alone=False, spill=spill)
-        for file, name in zip(files, names, strict=True)
-    ]
-    table = Stack(source, parts, [_partition_keys(name) for name in names], spec.dataset.decimal)
-    if len(files) > 1:
-        table.notes.insert(0, f"{len(files):,} files were read as one table.")
+    if os.path.isdir(path / "_delta_log"):  # noqa: PTH112
+        return read_delta(path, source)
+    root, files = find_files(path, _is_data)
+    spill, parts, keys = not fits_memory(files), [], []
+    for file in files:
+        name = file.relative_to(root)
+        with suppress(EmptyFile):
+            parts.append(_read_file(file, name.as_posix(), spec, alone=False, spill=spill))
+            keys.append(partition_keys(name))
+    if not parts:
+        raise DataError(f"Every file of {source} is empty. Check the export.")
+    table = Stack(source, parts, keys, spec.dataset.decimal)
+    if empty := len(files) - len(parts):
+        table.notes.insert(0, f"Skipped {wording.count(empty, 'empty file')}.")
+    if len(parts) > 1:
+        table.notes.insert(0, f"{len(parts):,} files were read as one table.")
     return table
 
 
-def _find_files(path: Path) -> tuple[Path, list[Path]]:
-    """The data files of a folder or a glob, and the folder that they are named from."""
-    is_folder = os.path.isdir(path)  # noqa: PTH112
-    if is_folder:
-        root, found = path, list(path.rglob("*"))
-    else:
-        found = [Path(name) for name in glob.glob(str(path), recursive=True)]  # noqa: PTH207
-        if not found:
-            raise DataError(f"There is no file {shown(path)}. {_nearby(path)}")
-        fixed = next(n for n, part in enumerate((*path.parts, "*")) if "*" in part or "?" in part)
-        root = Path(*found[0].parts[: min(fixed, len(found[0].parts) - 1)])
-        found += [file for folder in found if folder.is_dir() for file in folder.rglob("*")]
-    files = sorted(
-        {
-            file
-            for file in found
-            if file.is_file()
-            and not any(part.startswith((".", "_", "~$")) for part in file.relative_to(root).parts)
-        }
-    )
-    if is_folder:
-        known = PARQUET | ARROW | WORKBOOKS | JSON | TEXT
-        files = [file for file in files if inner_suffix(file) in known or _is_parquet(file)]
-    if not files:
-        raise DataError(f"{shown(path)} holds no data files. Name a file, or a glob like *.csv.")
-    if len(kinds := sorted({inner_suffix(file) or "no suffix" for file in files})) > 1:
-        raise DataError(
-            f"{shown(path)} holds files of several kinds ({', '.join(kinds)}). "
-            f"Name one file, or a glob such as *{kinds[0]}."
-        )
-    return root, files
-
-
-def _nearby(path: Path) -> str:
-    names = [file.name for file in path.parent.iterdir()] if os.path.isdir(path.parent) else []  # noqa: PTH112
-    names = [name for name in names if not name.endswith((".yaml", ".yml"))]
-    if (close := nearest(path.name, names)) is not None:
-        return f"Did you mean {quote(close)}?"
-    return "A path in a spec starts from the spec's own folder."
-
-
-def _partition_keys(name: Path) -> dict[str, str]:
-    pairs = (part.split("=", 1) for part in name.parts[:-1] if "=" in part)
-    return {
-        unquote(key): "" if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
-        for key, value in pairs
-    }
+def _is_data(file: Path) -> bool:
+    known = PARQUET | ARROW | WORKBOOKS | JSON | TEXT | READERS.keys()
+    return inner_suffix(file) in known or _signature(file).startswith(b"PAR1")
 
 
 def _signature(path: Path) -> bytes:
@@ -117,13 +89,10 @@ def _signature(path: Path) -> bytes:
         return file.read(8)
 
 
-def _is_parquet(path: Path) -> bool:
-    return _signature(path).startswith(b"PAR1")
-
-
 def _read_file(path: Path, source: str, spec: Spec, *, alone: bool, spill: bool) -> Table:
+    fingerprint = Fingerprint(path, source)
     try:
-        table = _reader(path, source, spec, alone, spill)
+        table = _reader(fingerprint, spec, alone, spill)
     except (SelectReportError, MemoryError):
         raise
     except UnicodeError:
@@ -138,27 +107,32 @@ def _read_file(path: Path, source: str, spec: Spec, *, alone: bool, spill: bool)
             f"{source} is damaged or cut short ({str(error).splitlines()[0][:200]}). "
             "Export or copy it again."
         ) from None
-    table.files = (path,)
+    finally:
+        fingerprint.check()
+    table.files, table.fingerprints = (path,), (fingerprint,)
     return table
 
 
-def _reader(path: Path, source: str, spec: Spec, alone: bool, spill: bool) -> Table:
+def _reader(fingerprint: Fingerprint, spec: Spec, alone: bool, spill: bool) -> Table:
+    path, source = fingerprint.path, fingerprint.source
     signature, suffix = _signature(path), inner_suffix(path)
     if not signature:
-        raise DataError(f"{source} is empty. Check the export.")
+        raise EmptyFile(f"{source} is empty. Check the export.")
     if suffix in PARQUET or (signature.startswith(b"PAR1") and suffix not in TEXT):
         from selectreport.data.parquet import ParquetTable
 
-        return ParquetTable(path, source, keep_open=alone)
+        return ParquetTable(fingerprint, keep_open=alone)
     if suffix in ARROW or signature.startswith(b"ARROW1"):
         opener = pa.ipc.open_file if signature.startswith(b"ARROW1") else pa.ipc.open_stream
-        content = opener(pa.memory_map(str(path))).read_all()
-        return MemoryTable(source, content.column_names, content.columns)
+        with pa.OSFile(str(path)) as file:
+            return MemoryTable.of(source, opener(file).read_all())
+    if suffix in READERS:
+        return read_labelled(path, source, spec)
     zipped = signature.startswith(b"PK\3\4") and path.suffix.lower() not in COMPRESSED_SUFFIXES
     if zipped or signature.startswith(b"\xd0\xcf\x11\xe0"):
         from selectreport.data.workbook import read_workbook
 
         return read_workbook(path, source, spec)
     if suffix in JSON:
-        return read_json(path, source, spec)
+        return read_json(path, source, spec, alone=alone)
     return read_delimited(path, source, spec, spill=spill)

@@ -1,7 +1,6 @@
 """What every source becomes: named columns of raw cells that are read one at a time."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from pathlib import Path
@@ -10,33 +9,41 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from selectreport import wording
 from selectreport.data import arrays
 from selectreport.data.arrays import Arrow
+from selectreport.data.fingerprint import Fingerprint
 from selectreport.errors import DataError
 from selectreport.spec.text import quote
 from selectreport.stats.column import Ints
 
 MAX_COLUMNS = 100_000
 UNNAMED = "Unnamed: {}"
+INDEX_NAMES = ("__index_level_", "__null_dask_index__")
+
+
+class EmptyFile(DataError):
+    """An error for a file alone. Among the parts of a table, it is passed over."""
 
 
 class Table:
     shared = False
     """Whether another machine that sees the same files can read it."""
     in_memory = False
-    hashes_file = True
-    """False where the file holds more than this table, as a database does."""
+    sparse = False
+    """Whether a column that it lacks is merely one without values, as in JSON."""
     decimal: str | None = "."
     """The decimal mark of numbers such as 1.234, which do not show it; None if in doubt."""
     first_row = 1
     """The number by which a person would find the first row."""
 
     def __init__(self, source: str, names: Sequence[str], rows: int) -> None:
-        check_names(source, names)
+        check_width(source, len(names))
         self.source = source
-        self.names = list(names)
         self.rows = rows
         self.files: tuple[Path, ...] = ()
+        self.fingerprints: tuple[Fingerprint, ...] = ()
+        """Of the files that hold just this table. Without any, its values are hashed."""
         self.notes: list[str] = []
         self.skipped: Ints = np.empty(0, np.int64)
         """Rows that are not data: empty ones, totals, repeated headers."""
@@ -46,6 +53,21 @@ class Table:
         """Columns whose own type says that they hold categories."""
         self.aside: dict[str, str] = {}
         """Columns that are candidates only when the spec names them, with the reason."""
+        self.name_columns(names)
+
+    def name_columns(self, header: Sequence[str]) -> None:
+        self.names = distinct_names(header)
+        self.repeated: dict[str, str] = {}
+        """Columns that share their name, with the error for a spec that uses them."""
+        for index, (name, given) in enumerate(zip(self.names, header, strict=True)):
+            if name != given:
+                self.aside[name] = "repeats another column's name"
+                self.repeated[name] = self.repeated.setdefault(
+                    given,
+                    f"Columns {header.index(given) + 1} and {index + 1} of {self.source} are both "
+                    f"named {quote(given)}. Give each a name of its own or, to leave both out, "
+                    "give that name the type `ignore`.",
+                )
 
     def read(self, name: str) -> Arrow:
         raise NotImplementedError
@@ -69,20 +91,32 @@ class Table:
             self.categorical.add(name)
         elif pa.types.is_nested(getattr(kind, "storage_type", kind)):
             self.aside[name] = "holds lists or records"
-        if name.startswith("__index_level_"):
-            self.aside[name] = "an unnamed pandas index"
+        if name.startswith(INDEX_NAMES):
+            self.aside[name] = "a stored index"
+
+    def describe_index(self, schema: pa.Schema) -> None:
+        """pandas and Dask store a frame's index as columns, and list them in the schema."""
+        for name in (schema.pandas_metadata or {}).get("index_columns", ()):
+            if name in self.names:
+                self.aside[name] = "a stored index"
 
     def digest(self) -> str:
-        """The SHA-256 of the file, or else of the names and values."""
-        if self.files and self.hashes_file:
-            with self.files[0].open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()
+        """The SHA-256 of the file, or of the files' hashes and names, or else of the values."""
+        if len(self.fingerprints) == 1:
+            return self.fingerprints[0].sha256
+        if self.fingerprints:
+            return _listing_digest(self.fingerprints)
         digest = hashlib.sha256()
         for name in self.names:
             digest.update(f"{name}\0{self.rows}\0".encode(errors="replace"))
             for part in _content(self.read(name)):
                 digest.update(part)
         return digest.hexdigest()
+
+
+def _listing_digest(files: Iterable[Fingerprint]) -> str:
+    listing = "".join(f"{file.sha256} {file.source}\n" for file in files)
+    return hashlib.sha256(listing.encode(errors="replace")).hexdigest()
 
 
 def _content(array: Arrow) -> Iterable[bytes | memoryview]:
@@ -117,15 +151,10 @@ def check_width(source: str, columns: int) -> None:
         )
 
 
-def check_names(source: str, names: Sequence[str]) -> None:
-    check_width(source, len(names))
-    for name, times in Counter(names).most_common(1):
-        if times > 1:
-            first, second, *_ = (index + 1 for index, other in enumerate(names) if other == name)
-            raise DataError(
-                f"Columns {first} and {second} of {source} are both named {quote(name)}. "
-                "Give each column a name of its own, in a header row."
-            )
+def distinct_names(header: Sequence[str]) -> list[str]:
+    """Where a name comes again, the later column is called after its place."""
+    first = {name: index for index, name in reversed(list(enumerate(header)))}
+    return [n if first[n] == i else f"{n} (column {i + 1})" for i, n in enumerate(header)]
 
 
 class MemoryTable(Table):
@@ -135,20 +164,27 @@ class MemoryTable(Table):
         super().__init__(source, names, len(columns[0]) if columns else 0)
         self.columns = {
             name: pa.chunked_array([column]) if isinstance(column, pa.Array) else column
-            for name, column in zip(names, columns, strict=True)
+            for name, column in zip(self.names, columns, strict=True)
         }
         for name, column in self.columns.items():
             self.describe(name, column.type)
+
+    @classmethod
+    def of(cls, source: str, content: pa.Table) -> "MemoryTable":
+        table = cls(source, content.column_names, content.columns)
+        table.describe_index(content.schema)
+        return table
 
     def read(self, name: str) -> Arrow:
         return self.columns[name]
 
     def release(self, name: str) -> None:
-        if self.files and self.hashes_file:  # Otherwise the digest needs it.
+        if self.fingerprints:  # Otherwise the digest needs it.
             self.columns.pop(name, None)
 
     def only(self, names: Sequence[str]) -> Table:
         part = copy(self)
+        part.fingerprints = ()
         part.columns = {name: self.columns[name] for name in names if name in self.columns}
         return part
 
@@ -168,23 +204,33 @@ class Stack(Table):
         ]
         first = parts[0]
         aside = {name: why for part in parts for name, why in part.aside.items()}
-        for part, names in zip(parts, columns, strict=True):
-            if odd := set(names).symmetric_difference(columns[0]).difference(aside):
+        names = list(dict.fromkeys(name for own in columns for name in own))
+        # Records may leave keys out, but files that share under half of them are not one table.
+        common = set.intersection(*map(set, columns))
+        sparse = all(part.sparse for part in parts) and all(
+            2 * len({*own} & {*columns[0]}) >= min(len(own), len(columns[0])) for own in columns
+        )
+        for part, own in () if sparse else zip(parts, columns, strict=True):
+            if odd := set(own).symmetric_difference(columns[0]).difference(aside):
                 raise DataError(
                     f"{first.source} and {part.source} do not have the same columns: only one has "
                     f"{quote(min(odd))}. Narrow `dataset.path` to the files of one table."
                 )
-        common = set.intersection(*map(set, columns))
-        names = [name for name in columns[0] if name in common]
+        names = [name for name in names if sparse or name in common]
         super().__init__(source, names, sum(part.rows for part in parts))
         self.parts, self.keys, self.aside = parts, keys, aside
         self.starts = np.cumsum([0, *(part.rows for part in parts[:-1])])
         self.files = tuple(file for part in parts for file in part.files)
         self.notes = list(dict.fromkeys(note for part in parts for note in part.notes))
+        if partial := [quote(name) for name in names if name not in common]:
+            self.notes.append(
+                f"Some files lack {wording.series(partial)}: those rows have no value."
+            )
+        self.repeated = {name: error for part in parts for name, error in part.repeated.items()}
         self.skipped = np.concatenate(
             [part.skipped + start for part, start in zip(parts, self.starts, strict=True)]
         )
-        self.categorical = set.intersection(*(part.categorical for part in parts))
+        self.categorical = set.union(*(part.categorical for part in parts))
         self.shared = all(part.shared for part in parts)
         self.in_memory = all(part.in_memory for part in parts)
         agreed = all(part.decimal == first.decimal for part in parts)
@@ -195,6 +241,8 @@ class Stack(Table):
             arrays.simplified(part.read(name))
             if name in part.names
             else _constant(keys[name], part.rows)
+            if name in keys
+            else pa.nulls(part.rows, pa.string())
             for part, keys in zip(self.parts, self.keys, strict=True)
         ]
         return arrays.joined(pieces, self.decimal)
@@ -213,8 +261,7 @@ class Stack(Table):
         return self.parts[index].locate(row - int(self.starts[index]))
 
     def digest(self) -> str:
-        listing = (f"{part.digest()} {part.source}\n" for part in self.parts)
-        return hashlib.sha256("".join(listing).encode(errors="replace")).hexdigest()
+        return _listing_digest(file for part in self.parts for file in part.fingerprints)
 
 
 def _constant(text: str, rows: int) -> Arrow:

@@ -2,9 +2,11 @@
 
 import logging
 import pickle
+import platform
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any
 
 from selectreport import __version__
@@ -17,6 +19,26 @@ PATIENCE = 5
 WORKER_PATIENCE = 30
 """Seconds to wait while the cluster has no worker at all."""
 MOST_TASKS = 200
+LIBRARIES = ("selectreport", "numpy", "scipy", "pyarrow")
+"""What the work on a feature runs on."""
+
+
+def _versions() -> dict[str, str]:
+    python = ".".join(platform.python_version_tuple()[:2])
+    return {"Python": python, **{name: import_module(name).__version__ for name in LIBRARIES}}
+
+
+def _task(
+    wanted: dict[str, str], work: Work[T], context: FeatureContext, names: Sequence[str]
+) -> list[T]:
+    """Each task compares the versions, since a worker may join at any time."""
+    for name, version in _versions().items():
+        if version != wanted[name]:
+            raise SetupError(
+                f"A worker has {name} {version}, and this machine has {wanted[name]}. Install the "
+                "same versions on every worker."
+            )
+    return each(work, context, names)
 
 
 @contextmanager
@@ -61,7 +83,9 @@ class ClusterPool(Pool):
             size = len(names) // MOST_TASKS + 1
             for start in range(0, len(names), size):
                 batch = list(names[start : start + size])
-                futures.append(self.client.submit(each, work, shared, batch, pure=False))
+                futures.append(
+                    self.client.submit(_task, _versions(), work, shared, batch, pure=False)
+                )
             results = (result for future in futures for result in self._wait(future))
             return self.collect(step, results, len(names))
         except KilledWorker:

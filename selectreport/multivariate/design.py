@@ -7,6 +7,7 @@ import numpy as np
 
 from selectreport.stats.bins import commonest
 from selectreport.stats.column import Column, Floats, Ints
+from selectreport.stats.disclosure import fewest_shown
 from selectreport.stats.margin import QUANTITIES, usable
 from selectreport.wording import date_text, number
 
@@ -59,7 +60,8 @@ def _level_terms(
     absent = len(column.levels)
     codes = np.where(present, column.values, absent).astype(np.int32)
     counts = np.bincount(codes, minlength=absent + 1)
-    own = counts >= (1 if column.type == "binary" else fewest)
+    shown = fewest_shown(len(codes))
+    own = counts >= max(shown, 1 if column.type == "binary" else fewest)
     own[absent] = counts[absent] >= LEVEL_ROWS
     kept = commonest(counts * own, most)
     kept = kept[own[kept]]
@@ -73,10 +75,11 @@ def _level_terms(
 
     base = kept[0] if column.type == "binary" else kept[counts[kept].argmax()]
     terms = [(f"{column.name}: {label(k)} vs {label(base)}", codes == k) for k in kept if k != base]
-    if counts[rest].sum() > 1:
+    pooled, least = counts[rest].sum(), max(shown, 2)
+    if pooled >= least:
         pool = label(rest[0]) if len(rest) == 1 else f"{len(rest):,} rarer levels"
         terms.append((f"{column.name}: {pool} vs {label(base)}", np.isin(codes, rest)))
-    return terms, len(rest) > 1 or counts[rest].sum() == 1
+    return terms, len(rest) > 1 or 0 < pooled < least
 
 
 def block_of(

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 from selectreport.errors import SetupError, SpecError
 from selectreport.report.lookup import spec_yaml
-from selectreport.report.templating import is_inside
+from selectreport.report.templating import may_load
 from selectreport.results import ResultsFile
 
 INSTALL = {
@@ -43,7 +43,8 @@ def to_pdf(page: str, results: ResultsFile, templates: Path | None) -> bytes:
     if refused:
         raise SpecError(
             f"A template in {templates} asks for {refused[0]}, but the PDF loads only files that "
-            "are inside the template folder. Put the file there and refer to it with asset()."
+            "are inside the template folder: styles, images and fonts that are not hidden. Put "
+            "such a file there, and refer to it with asset()."
         )
     return pdf
 
@@ -73,7 +74,7 @@ def _local_fetcher(weasyprint: Any, folder: Path | None, refused: list[str]) -> 
                 return super().fetch(url, headers)
             if folder and parts.scheme == "file" and not parts.netloc:
                 path = Path(url2pathname(parts.path))
-                if is_inside(path, folder) and path.is_file():
+                if may_load(path, folder) and path.is_file():
                     return super().fetch(path.as_uri(), headers)
             refused.append(url)
             raise ValueError("not a file of the template folder")

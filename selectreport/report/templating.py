@@ -2,6 +2,7 @@
 
 import base64
 import mimetypes
+import os
 import traceback
 from collections.abc import Callable, Mapping
 from functools import cache, partial
@@ -17,6 +18,13 @@ from selectreport.errors import SpecError
 from selectreport.report.escaping import markdown_text, visible
 from selectreport.report.figures import FILTERS
 
+TEMPLATES = {".html", ".htm", ".md", ".jinja", ".jinja2", ".j2"}
+ASSETS = {
+    *(".css", ".svg", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".ico", ".bmp"),
+    *(".woff", ".woff2", ".ttf", ".otf"),
+}
+ONLY = "only templates, styles, images and fonts can be loaded, and no hidden file"
+
 
 class _Sandbox(ImmutableSandboxedEnvironment):
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
@@ -27,7 +35,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
 
 class _FolderLoader(FileSystemLoader):
-    """Does not follow a link out of the folder."""
+    """Loads no other kind of file, and does not follow a link out of the folder."""
 
     def get_source(
         self, environment: Environment, template: str
@@ -36,6 +44,10 @@ class _FolderLoader(FileSystemLoader):
         path = folder / template
         if path.exists() and not is_inside(path, folder):
             raise ValueError(f"{template} is outside the template folder")
+        # The one script is the built-in one, which a folder may replace.
+        kinds = TEMPLATES | ASSETS | ({".js"} if template == "report.js" else set())
+        if path.is_file() and not may_load(path, folder, kinds):
+            raise ValueError(f"{template} is refused: {ONLY}")
         try:
             return super().get_source(environment, template)
         except UnicodeDecodeError as error:
@@ -45,6 +57,17 @@ class _FolderLoader(FileSystemLoader):
 
 def is_inside(path: Path, folder: Path) -> bool:
     return path.resolve().is_relative_to(folder.resolve())
+
+
+def may_load(path: Path, folder: Path, suffixes: set[str] = ASSETS) -> bool:
+    """Both the name and, if it is a link, the file behind it must be of a permitted kind."""
+    folder = folder.resolve()
+    return all(
+        file.is_relative_to(folder)
+        and file.suffix.lower() in suffixes
+        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+        for file in (Path(os.path.normpath(path)), path.resolve())
+    )
 
 
 def fill(name: str, context: Mapping[str, Any], folder: Path | None = None) -> str:
@@ -102,6 +125,10 @@ def _asset(folder: Path | None, name: str) -> str:
     """A file of the template folder as a data URL, so that the HTML stays one file."""
     if not (folder and is_inside(folder / name, folder) and (folder / name).is_file()):
         raise ValueError(f"there is no file {name} inside the template folder")
+    if not may_load(folder / name, folder):
+        raise ValueError(
+            f"{name} is refused: asset() takes styles, images and fonts, and no hidden file"
+        )
     kind = mimetypes.guess_type(name)[0] or "application/octet-stream"
     return f"data:{kind};base64,{base64.b64encode((folder / name).read_bytes()).decode()}"
 

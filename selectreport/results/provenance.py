@@ -36,7 +36,7 @@ def _git(folder: Path, *command: str) -> list[str]:
 
 
 def last_commit(files: Sequence[Path]) -> Commit | None:
-    """The files may lie in different repositories, as a policy in a submodule does."""
+    """None where it is unknown. The files may lie in different repositories, as in a submodule."""
     files = [file.resolve() for file in files]
     log = ("log", "-1", "--no-show-signature", "--format=%ct %H %cs", "--")
     commits = []
@@ -44,10 +44,14 @@ def last_commit(files: Sequence[Path]) -> Commit | None:
         if found := _git(file.parent, *log, file.name):
             # Of two commits in one second, the later has the longer history.
             depth = _git(file.parent, "rev-list", "--count", found[1]) if files[1:] else []
-            commits.append((int(found[0]), [*map(int, depth)], found[1], found[2]))
+            commits.append((int(found[0]), [*map(int, depth)], found[1], found[2], file))
     if not commits:
         return None
-    *_, commit, day = max(commits)
+    *_, commit, day, newest = max(commits)
+    # The oldest commit of a shallow clone seems to have added every file.
+    parents = _git(newest.parent, "rev-list", "--parents", "-1", commit)[1:]
+    if not parents and _git(newest.parent, "cat-file", "commit", commit)[2:3] == ["parent"]:
+        return None
     changed = (_git(file.parent, "status", "--porcelain", "--", file.name) for file in files)
     return Commit(id=commit, date=day, modified=len(commits) < len(files) or any(changed))
 

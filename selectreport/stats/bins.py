@@ -106,13 +106,17 @@ def commonest(counts: Ints, most: int) -> Ints:
     return np.sort(np.argsort(-counts, kind="stable")[:most])
 
 
-def fold(margin: Margin, most: int = MOST_LEVELS) -> tuple[Margin, Ints]:
-    """At most `most` levels, the last for all the rarer ones; and each level's new place."""
-    if len(margin) <= most:
+def fold(margin: Margin, most: int = MOST_LEVELS, fewest: int = 1) -> tuple[Margin, Ints]:
+    """At most `most` levels, the last for all the rarer ones; and each level's new place.
+
+    Levels of under `fewest` rows are among the rarer ones, if there are several to pool.
+    """
+    if len(margin) <= most and np.count_nonzero(margin.counts < fewest) < 2:
         return margin, np.arange(len(margin))
     kept = commonest(margin.counts, most - 1)
-    place = np.full(len(margin), most - 1)
-    place[kept] = np.arange(most - 1)
+    kept = kept[margin.counts[kept] >= fewest]
+    place = np.full(len(margin), len(kept))
+    place[kept] = np.arange(len(kept))
     labels = [*map(margin.label, kept), f"{len(margin) - len(kept):,} other levels"]
     counts = np.bincount(place, margin.counts).astype(np.int64)
-    return Margin(margin.name, "categorical", np.arange(most), counts, labels), place
+    return Margin(margin.name, "categorical", np.arange(len(counts)), counts, labels), place

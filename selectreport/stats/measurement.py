@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from selectreport.results import AnovaTable, Condition, Effect
+from selectreport.stats.disclosure import fewest_shown
 from selectreport.stats.intervals import Explained
 from selectreport.stats.overlap import Overlap
 from selectreport.stats.permutation import PValue
@@ -59,7 +60,7 @@ def extremes(overlap: Overlap, heights: np.ndarray, what: str) -> str | None:
     groups = overlap.pair.x
     large = np.flatnonzero(groups.counts >= min(10, np.sort(groups.counts)[-2]))
     high, low = large[heights[large].argmax()], large[heights[large].argmin()]
-    if heights[high] - heights[low] < 1e-12:
+    if heights[high] - heights[low] < 1e-12 or groups.counts[large].min() < fewest_shown(groups.n):
         return None
     top, bottom = groups.label(high), groups.label(low)
     if len(groups) == 2:

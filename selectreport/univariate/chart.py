@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from scipy import special
@@ -10,6 +11,7 @@ from selectreport.results import Bin, Chart, Effect, Estimate
 from selectreport.stats.bins import MOST_LEVELS, commonest, fold
 from selectreport.stats.caching import cached_property
 from selectreport.stats.column import Floats, Ints
+from selectreport.stats.disclosure import fewest_shown
 from selectreport.stats.families import FAMILIES
 from selectreport.stats.margin import Margin
 from selectreport.stats.measurement import effect
@@ -31,18 +33,25 @@ class Bins:
     target: Margin
     ordered: bool = False
     folded: bool = False
+    fewest: int = 1
+    """A bin of fewer rows is left off the chart."""
 
     @classmethod
     def of(cls, values: Pair | None, missingness: Pair | None, target: Margin) -> "Bins":
         """Without `values`, the rows that have a value form one bin."""
+        fewest = fewest_shown(target.n)
         if values is None:
-            return cls(None, missingness, target)
-        x, many = values.x, len(values.x) > MOST_LEVELS
-        if x.quantity or (x.ordered and many):
-            return cls(values.binned, missingness, target, ordered=True)
-        return cls(
-            values.regroup(*fold(x)) if many else values, missingness, target, x.ordered, many
-        )
+            return cls(None, missingness, target, fewest=fewest)
+        x = values.x
+        if x.quantity or (x.ordered and len(x) > MOST_LEVELS):
+            return cls(values.binned, missingness, target, ordered=True, fewest=fewest)
+        levels, place = fold(x, fewest=fewest)
+        pair = values if levels is x else values.regroup(levels, place)
+        return cls(pair, missingness, target, x.ordered, levels is not x, fewest)
+
+    @property
+    def shown(self) -> np.ndarray:
+        return self.counts >= self.fewest
 
     @cached_property
     def parts(self) -> list[tuple[Pair, slice]]:
@@ -118,6 +127,7 @@ def chart(bins: Bins, of_test: float, of_mean: float) -> Chart:
         estimates = _means(bins, design_effect)
     else:
         classes = commonest(target.counts, MOST_SERIES)
+        classes = classes[target.counts[classes] >= min(bins.fewest, target.counts.max())]
         if target.type == "binary":
             classes = np.array([target.event])
             positives = bins.table[:, classes[0]].tolist()
@@ -142,7 +152,7 @@ def chart(bins: Bins, of_test: float, of_mean: float) -> Chart:
         overall=overall,
         ordered=bins.ordered,
         by=bins.values.x.name if bins.values else None,
-        bins=rows,
+        bins=list(compress(rows, bins.shown)),
     )
 
 

@@ -4,29 +4,34 @@ import numpy as np
 
 from selectreport.results import Comparison, Contingency, Group
 from selectreport.stats.bins import MOST_LEVELS, commonest, fold
+from selectreport.stats.disclosure import fewest_shown
 from selectreport.stats.overlap import Overlap
 from selectreport.stats.pair import Pair
 
 MOST_CLASSES = 8
 
 
-def contingency(pair: Pair) -> Contingency:
-    (x, row), (y, column) = fold(pair.x), fold(pair.y, MOST_CLASSES)
+def contingency(pair: Pair, table_rows: int = 0) -> Contingency:
+    """Rare levels are pooled, and a row or column that is still too small is left out."""
+    fewest = fewest_shown(max(table_rows, pair.n))
+    (x, row), (y, column) = fold(pair.x, fewest=fewest), fold(pair.y, MOST_CLASSES, fewest)
     observed = pair.table
     if observed.shape != (len(x), len(y)):
         observed = np.zeros((len(x), len(y)), np.int64)
         np.add.at(observed, (row[:, None], column), pair.table)
+    rows, columns = (np.flatnonzero(side.counts >= fewest) for side in (x, y))
     return Contingency(
-        rows=[x.label(i) for i in range(len(x))],
-        columns=[y.label(i) for i in range(len(y))],
-        observed=observed.tolist(),
-        expected=np.outer(x.counts / pair.n, y.counts).tolist(),
+        rows=[x.label(i) for i in rows],
+        columns=[y.label(i) for i in columns],
+        observed=observed[np.ix_(rows, columns)].tolist(),
+        expected=np.outer(x.counts[rows] / pair.n, y.counts[columns]).tolist(),
     )
 
 
-def comparison(overlap: Overlap) -> Comparison:
+def comparison(overlap: Overlap, table_rows: int = 0) -> Comparison:
     groups, scale = overlap.pair.x, overlap.pair.y
     shown, (_, x, y), boxes = commonest(groups.counts, MOST_LEVELS), overlap.pair.coding(), []
+    shown = shown[groups.counts[shown] >= fewest_shown(max(table_rows, groups.n))]
     raw = overlap if not overlap.b.ranked else Overlap(overlap.pair, overlap.a, scale.as_values)
     for index in shown:
         values = scale.values.take(np.sort(y[x == index]))

@@ -1,0 +1,44 @@
+"""Keeps the exit status truthful, whatever happens to the process or to its output."""
+
+import ctypes
+import io
+import os
+import sys
+from typing import Any, TextIO
+
+
+class GateExit(SystemExit):
+    """`check` or `diff` found something. Nothing else may end with status 1."""
+
+    def __init__(self) -> None:
+        super().__init__(1)
+
+
+class _Pipe(io.FileIO):
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
+def forgiving(stream: Any) -> TextIO:
+    """The stream, made to take any character, and to go on when its reader has left."""
+    if stream is None:
+        return io.TextIOWrapper(io.FileIO(os.devnull, "w"), "utf-8", "backslashreplace")
+    if stream.isatty():
+        stream.reconfigure(errors="backslashreplace")
+        return stream
+    pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
+    return io.TextIOWrapper(pipe, stream.encoding, "backslashreplace", line_buffering=True)
+
+
+def force_status(status: int) -> None:
+    """From now on the process ends with this status, whatever is passed to C's `exit`.
+
+    OpenBLAS calls `exit(1)` when it runs out of memory, which Python cannot catch. Exit handlers
+    run in reverse order, so the last call wins.
+    """
+    if sys.platform != "win32":
+        libc = ctypes.CDLL(None)
+        libc["__cxa_atexit"](libc._exit, ctypes.c_void_p(status), None)

@@ -1,0 +1,84 @@
+"""Tells names from data: a first row that is no header, and rows of labels under one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow.compute as pc
+
+from selectreport.data.arrays import as_text, is_text, matches, positions, strings
+from selectreport.data.cells import NO_NUMBER, tidied
+from selectreport.data.numbers import are_numbers, plain_numbers
+from selectreport.data.table import Table
+from selectreport.errors import DataError
+
+SAMPLE_ROWS, SAMPLE_COLUMNS = 200, 50
+MOST_LABEL_ROWS = 3
+
+
+def _belongs(cell: str, below: Sequence[str]) -> bool | None:
+    """Whether a cell is a value like those below it. None where they cannot show that."""
+    texts = tidied(strings([cell, *below]))
+    known = (positions(texts, NO_NUMBER) < 0) & ~matches(texts, "")
+    if not known[0] or not known[1:].any():
+        return None
+    texts = texts.filter(known)
+    figures = are_numbers(texts) | matches(texts, r"\d[\d/.:T -]+")
+    if figures[1:].all():
+        return bool(figures[0])
+    cell, *others = texts.to_pylist()
+    return True if cell in others else False if 4 * len(set(others)) <= len(others) else None
+
+
+def refuse_headerless(source: str, header: Sequence[str], body: Sequence[Sequence[str]]) -> None:
+    """Refuse a header that reads as one more row of data."""
+    rows = [row for row in body if len(row) >= len(header) and row != header]
+    numbers, alike = plain_numbers(tidied(strings(header))), 0
+    steps = np.diff(numbers[~np.isnan(numbers)])
+    # Years, or pandas' 0, 1, 2, are names.
+    if len(steps) and steps[0] >= 1 and (steps == steps[0]).all():
+        return
+    for index, cell in enumerate(header[:SAMPLE_COLUMNS]):
+        below = [row[index] for row in rows]
+        if not (fits := _belongs(cell, below)):
+            if fits is False and are_numbers(tidied(strings(below))).any():
+                return
+            continue
+        values = plain_numbers(tidied(strings(below)))
+        values = values[np.isfinite(values)]
+        alike += len(values) < 3 or not abs(numbers[index] - values.mean()) > 3 * np.ptp(values)
+    last = _belongs(header[-1], [row[len(header) - 1] for row in rows])
+    if 2 * alike >= min(len(header), SAMPLE_COLUMNS) + (last is False):
+        raise DataError(
+            f"The first row of {source} looks like data. Add a header row, or list the columns' "
+            "names under `dataset.names`. If that row is the header, list its own cells there."
+        )
+
+
+def label_rows(table: Table, target: str) -> int:
+    """How many rows under the header hold a survey's questions, or units, and no observation."""
+    outcome = table.read(target)
+    if not is_text(outcome.type) or table.rows <= MOST_LABEL_ROWS:
+        return 0
+    names = [target, *(name for name in table.names[:SAMPLE_COLUMNS] if name != target)]
+    for row in range(MOST_LABEL_ROWS):
+        # A label stands once in the target. Ordinary tables end here.
+        cell = outcome.slice(row, 1)
+        if are_numbers(cell).any() or pc.sum(pc.equal(outcome, cell[0])).as_py() != 1:
+            return row
+        verdicts = []
+        for name in names:
+            cells = table.read(name).slice(0, SAMPLE_ROWS)
+            if name not in table.aside:
+                texts = [text or "" for text in as_text(cells).to_pylist()]
+                verdicts.append(_belongs(texts[row], texts[MOST_LABEL_ROWS:]))
+        if True in verdicts or verdicts.count(False) < 2:
+            return row
+    return MOST_LABEL_ROWS
+
+
+def check_names_fit(source: str, names: Sequence[str], width: int) -> None:
+    if len(names) != width:
+        raise DataError(
+            f"`dataset.names` lists {len(names):,}, but the rows of {source} have {width:,} "
+            "columns. Give one name for each, in order."
+        )
