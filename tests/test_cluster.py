@@ -7,6 +7,7 @@ import socket
 import numpy as np
 import pandas as pd
 import pytest
+import scipy
 from distributed import Client, LocalCluster
 
 import selectreport
@@ -33,6 +34,13 @@ def test_a_cluster_gives_the_local_results_even_if_a_worker_ends(spec):
         done = command("build", spec, "--cluster", address, "--format", "json", cwd=spec.parent)
         assert done.returncode == 0, done.stderr
         assert selectreport.load_results(spec.parent / "reports/spec.json") == local
+
+        client.run(lambda: setattr(__import__("scipy"), "__version__", "0.1"))
+        with pytest.raises(SetupError, match=r"A worker has scipy 0\.1"):
+            selectreport.analyze(spec, client=client)
+        client.run(
+            lambda version: setattr(__import__("scipy"), "__version__", version), scipy.__version__
+        )
 
         victims = list(client.run(os.getpid).values())[:1]
 

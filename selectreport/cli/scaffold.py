@@ -13,7 +13,8 @@ import numpy as np
 from selectreport import pipeline, wording
 from selectreport.data import Dataset, load_dataset
 from selectreport.data.extras import undeclared_extras
-from selectreport.data.infer import type_column
+from selectreport.data.infer import read_column
+from selectreport.data.privacy import Withheld
 from selectreport.data.streams import COMPRESSED_SUFFIXES
 from selectreport.errors import DataError, SetupError, SpecError
 from selectreport.execution.context import Context
@@ -169,7 +170,7 @@ def _target_lines(dataset: Dataset, target: Column) -> list[tuple[str, str]]:
             doubt = "write ordinal if they are ordered, or numeric if they are amounts"
     # Labels such as 1.50 read differently once declared, so only plain ones are pinned.
     cells = dataset.rows.cells(target.name)
-    plain = target.type == "numeric" or _same(target, type_column(cells, target.type))
+    plain = target.type == "numeric" or _same(target, read_column(cells, target.type))
     entry = Entry(
         target.name,
         target.type if plain and not target.two_readings else "infer",
@@ -177,7 +178,7 @@ def _target_lines(dataset: Dataset, target: Column) -> list[tuple[str, str]]:
         doubt,
     )
     lines = [(f"  name: {yaml_scalar(target.name)}", ""), _line("type", entry)]
-    if target.positive is not None:
+    if target.positive is not None and not isinstance(target.levels[target.positive], Withheld):
         positive, other = target.levels[target.positive], target.levels[1 - target.positive]
         evident = fold(other) in ("0", "false", "no", "n")
         remark = f"the class of interest; the other is {yaml_scalar(other)}"
@@ -195,14 +196,14 @@ def _same(one: Column, other: Column) -> bool:
 
 def _entry(dataset: Dataset, name: str) -> Entry:
     try:
-        column = type_column(cells := dataset.rows.cells(name))
+        column = read_column(cells := dataset.rows.cells(name))
     except DataError as error:
         return Entry(name, "infer", "", f"the build stops here. {error}")
     # A declared type would turn off the screen for identifiers.
     pinned = not column.identifier and not np.isnan(column.values).all()
     if pinned and column.levels:
         try:
-            pinned = _same(column, type_column(cells, column.type))
+            pinned = _same(column, read_column(cells, column.type))
         except DataError:
             pinned = False
     reason = f"an identifier: {column.reason}" if column.identifier else column.reason

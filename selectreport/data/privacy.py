@@ -19,7 +19,7 @@ PERSONAL = "|".join(
         r"\S@\S+\.\pL",  # An e-mail address
         r"://",  # A web address
         r"\b\d{1,3}(?:\.\d{1,3}){3}\b",  # An IP address
-        r"(?:^|[^\d.])\d{7}|\d{3}\)?[- .]\d{2,4}[- .]\d{4}|\+\d[\d ()-]{8}",  # An account or a phone
+        r"(?:^|[^\d.])\d{7}|\d{3}\)?[- .]\d{2,4}[- .]\d{4}|\+\d[\d ()-]{8}",  # A long number
         r"(?i:[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]{16})",  # A UUID or a hash
     ]
 )

@@ -90,7 +90,7 @@ def test_another_encoding_can_be_named(tmp_path):
 
 def test_accents_that_first_come_after_the_sample(tmp_path, monkeypatch):
     monkeypatch.setattr(streams, "ENCODING_SAMPLE", 1000)
-    text = "x,y\n" + "a,0\n" * 5000 + "é,1\n"
+    text = "x,y\n" + "a,0\n" * 5000 + "é,1\n" * 5
     assert plain(load(saved(tmp_path, text)).column("x"))[-1] == "é"
     with pytest.raises(DataError, match=r"`dataset.encoding`, such as cp1252"):
         load(saved(tmp_path, text.encode("cp1252")))

@@ -6,6 +6,7 @@ import traceback
 from contextlib import closing
 from urllib.parse import quote
 
+import duckdb
 import pytest
 
 import selectreport
@@ -114,7 +115,8 @@ def test_batches_may_differ_in_type(sqlite, monkeypatch, decimal):
     [
         ("SELECT * FROM t WHERE y = 2", "no rows"),
         ("SELECT x, x, y FROM t", "both named 'x'"),
-        ("DELETE FROM t", "readonly"),
+        ("DELETE FROM t", "one read-only statement"),
+        ("WITH old AS (SELECT 1) DELETE FROM t", "readonly"),
     ],
 )
 def test_queries_that_give_no_table(sqlite, query, message):
@@ -124,3 +126,60 @@ def test_queries_that_give_no_table(sqlite, query, message):
 def test_a_missing_database_file_is_not_created(tmp_path):
     assert "no database file" in str(failure(f"sqlite:///{tmp_path / 'absent.db'}")[0])
     assert not list(tmp_path.iterdir())
+
+
+@pytest.fixture
+def duck(tmp_path):
+    with duckdb.connect(tmp_path / "t.duckdb") as connection:
+        connection.execute("CREATE TABLE t AS SELECT range AS x, range % 2 AS y FROM range(6)")
+    return f"duckdb:///{tmp_path / 't.duckdb'}"
+
+
+@pytest.mark.parametrize("database", ["sqlite", "duck", "url"])
+def test_a_query_is_one_statement_that_changes_nothing(database, request, tmp_path):
+    url, new = request.getfixturevalue(database), tmp_path / "new"
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for query in [
+        "PRAGMA journal_mode=WAL",
+        f"ATTACH '{new}' AS other",
+        f"VACUUM INTO '{new}'",
+        f"COPY (SELECT 1) TO '{new}'",
+        "SELECT 1 AS y INTO copied",
+        "SELECT 1; COMMIT; CREATE TABLE made (x int)",
+        "SELECT '\\'; CREATE TABLE made (x int); --'",
+    ]:
+        assert "one read-only statement" in str(failure(url, query)[0])
+    query = """-- Two rows; that is all
+        WITH two AS (SELECT 'a;b' AS "in;to", 0 AS y UNION ALL SELECT 'it''s', 1) /* ; */
+        SELECT * FROM two ORDER BY y;"""
+    assert plain(load(None, url=url, query=query).column("in;to")) == ["a;b", "it's"]
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_the_connection_itself_is_read_only(url, duck, tmp_path):
+    assert "read-only transaction" in str(failure(url, "SELECT lo_from_bytea(0, 'x')")[0])
+    assert "read-only mode" in str(failure(duck, "WITH old AS (SELECT 1) DELETE FROM t")[0])
+    assert "no database file" in str(failure(f"duckdb:///{tmp_path / 'absent'}")[0])
+    failure(f"sqlite:///file:{tmp_path / 'absent'}?uri=true")
+    assert not (tmp_path / "absent").exists()
+
+
+@pytest.mark.parametrize(
+    ("template", "value"),
+    [
+        ("sqlite:///${TOKEN}", "hunter2"),
+        ("${TOKEN}", "sqlite:///folder/hunter2.db"),
+        ("${TOKEN}", "hunter2://me@127.0.0.1/db"),
+        ("URL${TOKEN}", "hunter2"),
+        ("URL?sslmode=${TOKEN}", "hunter2"),
+        ("URL?${TOKEN}=1", "hunter2"),
+    ],
+)
+def test_no_error_repeats_the_environment(url, template, value, monkeypatch):
+    monkeypatch.setenv("TOKEN", value)
+    assert "hunter2" not in failure(template.replace("URL", url))[1]
+
+
+def test_masking_leaves_other_words_whole(url):
+    error, _ = failure(url + "?application_name=a", "SELECT balance")
+    assert 'column "balance" does not exist' in str(error)

@@ -88,7 +88,7 @@ def test_a_listed_number_is_missing_however_it_is_written(tmp_path):
     assert plain(column) == [1, None, None, 2, 3]
 
 
-@pytest.mark.parametrize("cell", ["about 12", "(12", "1 2", "0x10", "<5"])
+@pytest.mark.parametrize("cell", ["about 12", "(12", "1 2", "0x10", "5 kg"])
 def test_a_stray_cell_among_numbers_is_named(tmp_path, cell):
     with pytest.raises(DataError) as error:
         one_column(tmp_path, [1, 2, cell, *range(30)])

@@ -2,7 +2,9 @@
 
 import zipfile
 
+import openpyxl
 import pytest
+import xlsxwriter
 
 from selectreport import DataError
 from tests.data.reading import contents, load, plain, saved, workbook
@@ -85,3 +87,40 @@ def test_faulty_workbooks(path):
     cut = workbook(path, data=ROWS).read_bytes()[:-100]
     with pytest.raises(DataError, match="cannot be read as a workbook"):
         load(saved(path.parent, cut, path.name))
+
+
+def test_error_cells_are_counted(path):
+    rows = [["x", "y"], [1, 0], ["#DIV/0!", 1], ["#N/A", 0], [2, 1], [4, 1]]
+    dataset = load(workbook(path, data=rows))
+    assert plain(dataset.column("x")) == [1, None, None, 2, 4]
+    assert dataset.notes == ("x: 2 cells with '#DIV/0!' and '#N/A' counted as missing.",)
+
+
+def test_uncalculated_formulas_are_not_zeros(path):
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["lazy", "worked", "y"])
+        for row in range(1, 4):
+            sheet.write_row(row, 0, ["=C2*2", None, row % 2])
+            sheet.write_formula(row, 1, "=ROW()-2", None, row - 1)
+    dataset = load(path)
+    assert plain(dataset.column("lazy")) == [None] * 3
+    assert plain(dataset.column("worked")) == [0, 1, 2]
+    assert "lazy: 3 formulas that nothing has calculated" in " ".join(dataset.notes)
+    with pytest.raises(DataError, match="recalculate"):
+        load(path, target="lazy")
+
+
+@pytest.mark.parametrize("sheet", ["data", "other"])
+def test_a_formatted_cell_far_away_is_no_data(path, sheet):
+    book = openpyxl.load_workbook(workbook(path, data=ROWS, other=[["Read me"]]))
+    book[sheet]["XFD1000000"].number_format = "0.0"
+    book.save(path)
+    assert contents(load(path)) == TABLE
+
+
+def test_a_sheet_without_a_header(path):
+    workbook(path, data=[[None, *row] for row in ROWS[1:]])
+    with pytest.raises(DataError, match=r"dataset\.names"):
+        load(path)
+    assert contents(load(path, names=ROWS[0])) == TABLE

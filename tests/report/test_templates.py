@@ -109,3 +109,21 @@ def test_the_pdf_takes_no_file_from_outside_the_folder(small, folder, target):
 def test_the_pdf_takes_a_file_from_inside_the_folder(small, folder):
     (folder / "report.html").write_text('<link rel="attachment" href="logo.svg"><p>Text')
     assert Pdf(render(small, "pdf", folder)).reader.attachments["logo.svg"] == [LOGO.encode()]
+
+
+@pytest.mark.parametrize("name", [".env", "loans.csv", ".git/logo.svg", "spec.yaml", "env.svg"])
+@pytest.mark.parametrize(
+    ("body", "format"),
+    [
+        ("{% include 'NAME' %}", "html"),
+        ("{{ asset('NAME') }}", "html"),
+        ('<link rel="attachment" href="NAME">', "pdf"),
+    ],
+)
+def test_only_templates_styles_images_and_fonts_load(small, folder, name, body, format):
+    (folder / ".git").mkdir()
+    (folder / "env.svg").symlink_to(folder / ".env")
+    (folder / name).write_text("made-up secret")
+    (folder / "report.html").write_text(body.replace("NAME", name))
+    with pytest.raises(SpecError, match="images and fonts"):
+        render(small, format, folder)

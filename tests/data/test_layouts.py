@@ -1,0 +1,75 @@
+"""Missing headers, rows of labels, aligned columns, repeated names and false totals."""
+
+import pytest
+
+from selectreport import DataError, SelectReportError
+from tests.data.reading import contents, load, plain, saved
+
+ROWS = [(f"{n * 37 % 101 / 4:g}", "ab"[n % 3 > 0], "no" if n % 2 else "yes") for n in range(40)]
+NAMES = ["x", "g", "y"]
+TABLE = {
+    "x": ("numeric", [float(row[0]) for row in ROWS]),
+    "g": ("binary", [row[1] for row in ROWS]),
+    "y": ("binary", [row[2] for row in ROWS]),
+}
+
+
+def text(rows, line="{},{},{}"):
+    return "".join(line.format(*row) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize("line", ["{},{},{}", "{};{};{};", "{}\t{}\t{}", "{:>7}  {}\t{:4}"])
+def test_a_file_without_a_header(tmp_path, line):
+    path = saved(tmp_path, text(ROWS, line).encode("utf-8-sig"))
+    assert contents(load(path, names=NAMES)) == TABLE
+    with pytest.raises(DataError, match=r"dataset\.names"):
+        load(path, target="yes")
+    with pytest.raises(DataError, match="lists 2"):
+        load(path, names=["x", "y"])
+
+
+def test_names_are_refused_where_the_data_have_their_own():
+    with pytest.raises(SelectReportError, match="has its own names"):
+        load({"a": [1, 2], "y": [0, 1]}, names=["x", "y"])
+
+
+@pytest.mark.parametrize("header", [("0", "1", "2"), ("2019", "2020", "2021"), ("2", "7", "y")])
+def test_numbers_may_be_names(tmp_path, header):
+    path = saved(tmp_path, text([header, *((n, n * n % 9, n % 2) for n in range(30))]))
+    assert list(load(path, target=header[2]).features) == list(header[:2])
+
+
+def test_labels_under_the_header(tmp_path):
+    labels = [("How much?", "Which group?", "Would you?"), ("{id:1}", "{id:2}", "{id:3}")]
+    dataset = load(saved(tmp_path, text([NAMES, *labels, *ROWS])))
+    assert contents(dataset) == TABLE
+    assert dataset.notes == ("Skipped 2 rows of labels under the header.",)
+    unusual = load(saved(tmp_path, text([NAMES, ("3", "c", "maybe"), *ROWS])))
+    assert unusual.summary().rows == 41
+
+
+@pytest.mark.parametrize("line", ["{:>8}  {:3} {:>4}", "{:8}{:3}{:5}"])
+def test_columns_aligned_with_spaces(tmp_path, line):
+    assert contents(load(saved(tmp_path, text([NAMES, *ROWS], line)))) == TABLE
+
+
+def test_a_repeated_name_matters_only_if_it_is_used(tmp_path):
+    path = saved(tmp_path, text([NAMES, *ROWS], "{0},{1},{1},{2}"))
+    for features in ({"x": "numeric"}, {"g": "ignore"}):
+        assert list(load(path, features=features).features) == ["x"]
+    with pytest.raises(DataError, match="Columns 2 and 3"):
+        load(path, features={"x": "numeric"}, group="g")
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ["Subtotal"] * 20 + ["Total"] * 20,
+        ["Subtotal", "Total"] * 20,
+        ["Good"] * 39 + ["Average"],
+        ["Partial"] * 39 + ["Total"],
+    ],
+)
+def test_levels_named_like_totals(tmp_path, levels):
+    rows = [(level, row[0], n % 2) for n, (level, row) in enumerate(zip(levels, ROWS, strict=True))]
+    assert plain(load(saved(tmp_path, text([("g", "x", "y"), *rows]))).column("g")) == levels
