@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -131,8 +130,9 @@ def _one_order(pieces: Sequence[Arrow]) -> list[str] | None:
     """The order of all the pieces' ordered categories, if exactly one agrees with each."""
     sorter: TopologicalSorter[str] = TopologicalSorter()
     for chunk in (chunk for piece in pieces for chunk in piece.chunks):
-        for lower, level in pairwise([None, *as_text(chunk.dictionary).to_pylist()]):
-            sorter.add(level, *([] if lower is None else [lower]))
+        levels = as_text(chunk.dictionary).to_pylist()
+        for index, level in enumerate(levels):
+            sorter.add(level, *levels[max(index - 1, 0) : index])
     try:
         sorter.prepare()
     except CycleError:

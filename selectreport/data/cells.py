@@ -95,6 +95,8 @@ class Cells:
     categorical: bool = False
     lenient: bool = False
     """Cells that cannot be read as the column's numbers or dates count as missing."""
+    timed: bool = False
+    """The cells are known to be times or durations, even if these few do not show it."""
     notes: list[str] = field(default_factory=list)
 
     @cached_property

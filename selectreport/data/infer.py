@@ -126,9 +126,9 @@ def _allow_strays(cells: Cells, found: Distinct, fits: Bools, claim: str, remedy
     """Cells that do not fit are an error, unless the spec counts them as missing."""
     if fits.all():
         return
-    if not fits.any():
-        remedy = remedy.replace(STRAY_REMEDY, "No cell fits: declare another type.")
-    if not (cells.lenient and fits.any()):
+    if not cells.lenient:
+        if not fits.any():
+            remedy = remedy.replace(STRAY_REMEDY, "No cell fits: declare another type.")
         raise cells.error(f"{claim}, but {cells.example(found, ~fits)}. {remedy}")
     strays = wording.count(int(found.counts[~fits].sum()), "unreadable cell")
     cells.note(f"{strays} counted as missing.")
@@ -292,7 +292,7 @@ def _numbers(cells: Cells, claim: str, remedy: str) -> Floats:
     found = cells.drop(cells.distinct, cells.distinct.among(NO_NUMBER))
     if found.among(TRUTH_VALUES).all():
         return found.spread(matches(found.texts, "(?i:true)").astype(np.int64))
-    reading = as_quantities(found)
+    reading = as_quantities(found, timed=cells.timed)
     if not reading.fits.all() and not np.isnan(days := written_days(cells, found)).any():
         return found.spread(days)
     _allow_strays(cells, found, reading.fits, claim, remedy)

@@ -1,6 +1,7 @@
 """Stata, SAS and SPSS files, whose numbers may have labels."""
 
 from pathlib import Path
+from typing import Any
 
 from selectreport.data.frames import from_pandas
 from selectreport.data.table import Table
@@ -31,7 +32,7 @@ def read_labelled(path: Path, source: str, spec: Spec) -> Table:
         raise DataError(
             f"{source} cannot be read ({error}). Save it again, or set `dataset.encoding`."
         ) from None
-    declared = {**(spec.features or {}), spec.target.name: spec.target}
+    declared: dict[str, Any] = {**(spec.features or {}), spec.target.name: spec.target}
     notes = []
     for name, labels in about.variable_value_labels.items():
         values, own = frame[name], declared.get(name)

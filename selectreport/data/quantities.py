@@ -23,6 +23,7 @@ _SPELT = (
     r"(?i)^(?:P|(?:P?(?P<d>\d+) ?d(?:ays?)?))?[T ]?(?:(?P<h>\d+) ?h(?:rs?|ours?)? ?)?"
     r"(?:(?P<m>\d+) ?m(?:ins?|inutes?)? ?)?(?:(?P<s>\d+(?:\.\d+)?) ?s(?:ecs?|econds?)?)?$"
 )
+AS_SECONDS = "times were read as seconds, with 1:30 as an hour and a half."
 SECONDS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
 
 
@@ -40,11 +41,12 @@ def as_numbers(found: Distinct) -> Quantities:
     return Quantities(are_numbers(found.texts), found.texts)
 
 
-def as_quantities(found: Distinct) -> Quantities:
+def as_quantities(found: Distinct, *, timed: bool = False) -> Quantities:
     """The reading that fits the most rows."""
     readings = [as_numbers(found)]
     if not readings[0].fits.all() and arrays.holds(found.texts, *DIGITS):
         bare = pc.replace_substring_regex(found.texts, _LIMIT, "")
+        readings += _times(found, timed=True) if timed else []
         readings += [Quantities(are_numbers(bare), bare), *_with_unit(found, bare), *_times(found)]
     return max(readings, key=lambda reading: found.counts[reading.fits].sum())
 
@@ -65,7 +67,7 @@ def _parts(texts: Arrow, pattern: str) -> dict[str, Floats]:
     return {name: plain_numbers(pc.struct_field(parts, name)) for name in SECONDS}
 
 
-def _times(found: Distinct) -> list[Quantities]:
+def _times(found: Distinct, *, timed: bool = False) -> list[Quantities]:
     def reading(parts: dict[str, Floats], fits: arrays.Bools) -> Quantities:
         total = np.nansum([parts[name] * size for name, size in SECONDS.items()], axis=0)
         return Quantities(fits, seconds=total)
@@ -74,11 +76,11 @@ def _times(found: Distinct) -> list[Quantities]:
     am, pm = (arrays.matches(found.texts, f"(?i).*{half}") for half in ("am", "pm"))
     clock["h"] = np.where(am | pm, clock["h"] % 12 + 12 * pm, clock["h"])
     # Beside 1:02:03, 59:30 could be hours or minutes, so a column must keep to one form.
-    timed, short = ~np.isnan(clock["h"]), np.isnan(clock["s"])
-    readings = [reading(clock, timed & short), reading(clock, timed & ~short)]
+    clocked, short = ~np.isnan(clock["h"]), np.isnan(clock["s"])
+    readings = [reading(clock, clocked & short), reading(clock, clocked & ~short)]
     # Alone, `5 m` could be metres.
     sizes = np.isfinite(list(spelt.values())).sum(axis=0)
-    if sizes.max() > 1 or arrays.matches(found.texts, r"PT\d.*").any():
+    if timed or sizes.max() > 1 or arrays.matches(found.texts, r"PT\d.*").any():
         readings.append(reading(spelt, sizes > 0))
     return readings
 
@@ -86,7 +88,7 @@ def _times(found: Distinct) -> list[Quantities]:
 def quantity_values(cells: Cells, found: Distinct, reading: Quantities) -> Floats:
     """The value of every row, with NaN where the reading does not fit."""
     if reading.seconds is not None:
-        cells.note("times were read as seconds, with 1:30 as an hour and a half.")
+        cells.note(AS_SECONDS)
         return found.spread(np.where(reading.fits, reading.seconds, np.nan))
     numbers = arrays.blanked(reading.numbers, pa.array(~reading.fits))
     values = written_numbers(cells, found.renamed(numbers))

@@ -37,7 +37,8 @@ def _check_statement(query: str) -> None:
     """A read-only connection still allows ATTACH, PRAGMA and COPY, and a COMMIT would end it."""
     code = NOT_CODE.sub(" ", query).strip().rstrip("; \t\r\n")
     reads = re.match(r"(?i)[\s(]*(select|with|values|table|from|pivot|unpivot)\b", code)
-    if not reads or re.search(r"(?i);|/\*|\binto\b(?!\s+name\b)", code):
+    # INTO makes a table or a file, but for the INTO NAME of DuckDB's UNPIVOT.
+    if not reads or re.search(r"(?i);|/\*|\binto\b(?!\s+name\s+\w*\s*value\b)|\blo_export\b", code):
         raise DataError(
             "`dataset.query` must be one read-only statement, such as SELECT or WITH, without INTO "
             "or nested comments. Make any change to the database beforehand."

@@ -5,6 +5,7 @@ from typing import Any
 from selectreport.data.dataset import Rows
 from selectreport.data.frames import read_frame
 from selectreport.data.infer import type_column
+from selectreport.data.quantities import AS_SECONDS
 from selectreport.results import Feature, ResultsFile
 from selectreport.spec import Spec
 from selectreport.stats.column import Floats
@@ -22,7 +23,8 @@ def as_tested(results: ResultsFile, feature: Feature, values: Any) -> Floats:
     A few new rows may not show the order of a date or the decimal mark, so the run's notes do.
     """
     settings = results.spec["dataset"]
-    given = {key: settings[key] for key in ("missing", "decimal", "date_format") if key in settings}
+    keys = ("missing", "decimal", "date_format", "unreadable")
+    given = {key: settings[key] for key in keys if key in settings}
     spec = Spec.model_validate({"target": results.target.name, "dataset": given})
     cells = Rows(read_frame(values.to_frame("x"), spec), spec.dataset).cells("x")
     cells.name = feature.name
@@ -30,6 +32,7 @@ def as_tested(results: ResultsFile, feature: Feature, values: Any) -> Floats:
     def noted(text: str) -> bool:
         return f"{feature.name}: {text}" in results.data.notes
 
+    cells.timed = noted(AS_SECONDS)
     year = "%y" if noted("two-digit years were read as 1969 to 2068.") else "%Y"
     for note, order in DATE_ORDERS.items():
         if noted(note):

@@ -24,8 +24,8 @@ def test_a_file_without_a_header(tmp_path, line):
     assert contents(load(path, names=NAMES)) == TABLE
     with pytest.raises(DataError, match=r"dataset\.names"):
         load(path, target="yes")
-    with pytest.raises(DataError, match="lists 2"):
-        load(path, names=["x", "y"])
+    with pytest.raises(DataError, match="lists 5"):
+        load(path, names=[*"abcde"])
 
 
 def test_names_are_refused_where_the_data_have_their_own():

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from selectreport import DataError
+from selectreport import DataError, Selector
 from tests.data.reading import load, one_column, plain
 
 
@@ -78,3 +78,12 @@ def test_times_too_long_for_a_float_stay_apart():
     times = [1_700_000_000_000_000_000 + step for step in (5, 0, 1, 2)]
     data = pd.DataFrame({"t": times, "x": [1, 2, 3, 5], "y": [0, 1, 0, 1]})
     assert load(data, time="t").time.tolist() == [5, 0, 1, 2]
+
+
+@pytest.mark.parametrize(("cell", "seconds"), [("45m", 2700), ("soon", float("nan"))])
+def test_one_new_row_is_read_as_the_run_read_its_column(cell, seconds):
+    frame = pd.DataFrame({"x": [f"{n // 6}h {n % 6}0m" for n in range(60)]})
+    selector = Selector({"dataset": {"unreadable": "missing"}}, typed=True)
+    selector.fit(frame, [n + 30.5 * (n % 3) for n in range(60)])
+    found = selector.transform(pd.DataFrame({"x": [cell]}))["x"].tolist()
+    assert found == pytest.approx([seconds], nan_ok=True)

@@ -157,7 +157,9 @@ def test_a_query_is_one_statement_that_changes_nothing(database, request, tmp_pa
 
 
 def test_the_connection_itself_is_read_only(url, duck, tmp_path):
-    assert "read-only transaction" in str(failure(url, "SELECT lo_from_bytea(0, 'x')")[0])
+    assert "read-only transaction" in str(
+        failure(url, "SELECT relname FROM pg_class FOR UPDATE")[0]
+    )
     assert "read-only mode" in str(failure(duck, "WITH old AS (SELECT 1) DELETE FROM t")[0])
     assert "no database file" in str(failure(f"duckdb:///{tmp_path / 'absent'}")[0])
     failure(f"sqlite:///file:{tmp_path / 'absent'}?uri=true")
