@@ -127,7 +127,6 @@ def chart(bins: Bins, of_test: float, of_mean: float) -> Chart:
         estimates = _means(bins, design_effect)
     else:
         classes = commonest(target.counts, MOST_SERIES)
-        classes = classes[target.counts[classes] >= min(bins.fewest, target.counts.max())]
         if target.type == "binary":
             classes = np.array([target.event])
             positives = bins.table[:, classes[0]].tolist()
@@ -152,8 +151,34 @@ def chart(bins: Bins, of_test: float, of_mean: float) -> Chart:
         overall=overall,
         ordered=bins.ordered,
         by=bins.values.x.name if bins.values else None,
-        bins=list(compress(rows, bins.shown)),
+        bins=rows,
     )
+
+
+def publishable(drawn: Chart, bins: Bins) -> Chart:
+    """Without the bins, and the target's classes, that have too few rows to be shown."""
+    target, series = bins.target, np.ones(len(drawn.series), bool)
+    if len(series) > 1:
+        counts = target.counts[commonest(target.counts, MOST_SERIES)]
+        series = counts >= min(bins.fewest, counts.max())
+    if bins.shown.all() and series.all():
+        return drawn
+    curves = drawn.curves and drawn.curves.model_copy(
+        update={
+            field: list(compress(getattr(drawn.curves, field), bins.shown))
+            for field in ("survival", "at_risk")
+        }
+    )
+    update = {
+        "series": list(compress(drawn.series, series)),
+        "overall": list(compress(drawn.overall, series)),
+        "bins": [
+            bin.model_copy(update={"estimates": list(compress(bin.estimates, series))})
+            for bin in compress(drawn.bins, bins.shown)
+        ],
+        "curves": curves,
+    }
+    return drawn.model_copy(update=update)
 
 
 def risk_ratio(

@@ -89,3 +89,30 @@ def test_folding_keeps_every_row_and_at_most_one_small_group(counts):
     folded, place = fold(margin, fewest=5)
     assert folded.counts.tolist() == np.bincount(place, counts).tolist()
     assert np.count_nonzero(folded.counts < 5) <= 1
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        {"target": {"name": "y", "type": "survival", "duration": "z"}},
+        {"target": {"name": "y", "type": "count", "exposure": "z"}},
+        {"dataset": {"weight": "z"}},
+        {"dataset": {"time": "t"}, "tests": ["association", "stability"]},
+    ],
+    ids=["survival", "count", "weight", "time"],
+)
+def test_small_groups_are_left_out_with_every_kind_of_target(spec):
+    random, row = np.random.default_rng(0), np.arange(ROWS)
+    ward = np.where(row == 7, "secret", random.choice(["north", "south"], ROWS))
+    columns = {
+        "x": ward,
+        "few": np.where(row < 4, row**2, np.nan),
+        "t": np.where(row == 7, 5, np.where(row < 300, 1, 9)),
+        "z": random.uniform(1, 9, ROWS),
+        "y": (random.random(ROWS) < 0.3 + 0.3 * (ward == "north")) * 1,
+    }
+    results = analyze(columns, **spec)
+    assert [bin.label for bin in feature(results).chart.bins] == ["north", "south"]
+    assert feature(results, "few").profile.variance is None
+    assert all(r["n"] >= 5 for r in records(results.to_dict()) if {"label", "n"} <= r.keys())
+    assert b"secret" not in render(results, "html") + render(results, "json")
