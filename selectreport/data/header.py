@@ -33,21 +33,23 @@ def refuse_headerless(source: str, header: Sequence[str], body: Sequence[Sequenc
     """Refuse a header that reads as one more row of data."""
     rows = [row for row in body if len(row) >= len(header) and row != header]
     numbers, alike = plain_numbers(tidied(strings(header))), 0
+    unlike = 0
     steps = np.diff(numbers[~np.isnan(numbers)])
     # Years, or pandas' 0, 1, 2, are names.
     if len(steps) and steps[0] >= 1 and (steps == steps[0]).all():
         return
     for index, cell in enumerate(header[:SAMPLE_COLUMNS]):
         below = [row[index] for row in rows]
-        if not (fits := _belongs(cell, below)):
-            if fits is False and are_numbers(tidied(strings(below))).any():
-                return
-            continue
-        values = plain_numbers(tidied(strings(below)))
+        fits, texts = _belongs(cell, below), tidied(strings(below))
+        if fits is False and are_numbers(texts).any():
+            return
+        values, number = plain_numbers(texts), numbers[index]
         values = values[np.isfinite(values)]
-        alike += len(values) < 3 or not abs(numbers[index] - values.mean()) > 3 * np.ptp(values)
-    last = _belongs(header[-1], [row[len(header) - 1] for row in rows])
-    if 2 * alike >= min(len(header), SAMPLE_COLUMNS) + (last is False):
+        if fits and len(values) >= 3 and np.isfinite(number):
+            near = abs(number - values.mean()) <= 3 * np.ptp(values)
+            fits = bool(near and ((values % 1).any() or not number % 1))
+        alike, unlike = alike + (fits is True), unlike + (fits is False)
+    if alike > unlike and 2 * alike >= min(len(header), SAMPLE_COLUMNS):
         raise DataError(
             f"The first row of {source} looks like data. Add a header row, or list the columns' "
             "names under `dataset.names`. If that row is the header, list its own cells there."

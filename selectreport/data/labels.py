@@ -62,7 +62,7 @@ def merge_spellings(cells: Cells, found: Distinct) -> Distinct:
         spelt = found.texts.take(pa.array(chosen))
         changed = chosen != np.arange(len(found))
         sizes = np.bincount(groups, found.counts).astype(np.int64)
-        hidden = private(keys, sizes, len(found.codes))[groups] | is_identifier(sizes)
+        hidden = private(keys.to_pylist(), sizes, len(found.codes))[groups] | is_identifier(sizes)
         old, new = (texts.filter(pa.array(changed & ~hidden)) for texts in (found.texts, spelt))
         first = pa.array(text_order(old)[:5])
         pairs = zip(old.take(first).to_pylist(), new.take(first).to_pylist(), strict=True)

@@ -1,28 +1,27 @@
 """Keeps labels that could point to one person from leaving their column."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from selectreport.data import arrays
-from selectreport.data.arrays import Arrow, Bools
+from selectreport.data.arrays import Bools
 from selectreport.stats.column import Column, Ints
 from selectreport.stats.disclosure import FEWEST_SHOWN, fewest_shown
 
 IDENTIFIER_ROWS = 20
 FREE_TEXT = 10
 """With this many values that occur once, a column's rare values are withheld in any table."""
-PERSONAL = "|".join(
-    [
-        r"\S@\S+\.\pL",  # An e-mail address
-        r"://",  # A web address
-        r"\b\d{1,3}(?:\.\d{1,3}){3}\b",  # An IP address
-        r"(?:^|[^\d.])\d{7}|\d{3}\)?[- .]\d{2,4}[- .]\d{4}|\+\d[\d ()-]{8}",  # A long number
-        r"(?i:[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]{16})",  # A UUID or a hash
-    ]
+_FORMS = (
+    r"\S@[^\s@]+\.[^\W\d]",  # An e-mail address
+    r"://",  # A web address
+    r"\b\d{1,3}(?:\.\d{1,3}){3}\b",  # An IP address
+    r"(?:^|[^\d.])\d{7}|\d{3}\)?[- .]\d{2,4}[- .]\d{4}|\+\d[\d ()-]{8}",  # A long number
+    r"(?i:[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]{16})",  # A UUID or a hash
 )
+PERSONAL = re.compile("|".join(_FORMS))
 
 
 class Withheld(str):
@@ -41,11 +40,13 @@ def is_identifier(counts: Ints) -> bool:
     return rows >= IDENTIFIER_ROWS and len(counts) > rows / 2 and not long_tailed
 
 
-def private(texts: Arrow, counts: Ints, rows: int) -> Bools:
+def private(labels: Sequence[str], counts: Ints, rows: int) -> Bools:
     """Which of a column's labels no report may name."""
     free_text = np.count_nonzero(counts == 1) >= FREE_TEXT
-    rare = counts < (FEWEST_SHOWN if free_text else fewest_shown(rows))
-    return rare | arrays.matches(texts, f"(?s).*(?:{PERSONAL}).*")
+    hidden = counts < (FEWEST_SHOWN if free_text else fewest_shown(rows))
+    for index in np.flatnonzero(~hidden).tolist():
+        hidden[index] = bool(PERSONAL.search(labels[index]))
+    return hidden
 
 
 def withhold(column: Column, public: Collection[str | None] = ()) -> Column:
@@ -55,7 +56,7 @@ def withhold(column: Column, public: Collection[str | None] = ()) -> Column:
     codes = np.nan_to_num(column.values, nan=-1).astype(np.intp)
     counts = np.bincount(codes + 1, minlength=len(column.levels) + 1)[1:]
     levels, public = list(column.levels), set(public)
-    found = np.flatnonzero(private(arrays.strings(levels), counts, len(codes))).tolist()
+    found = np.flatnonzero(private(levels, counts, len(codes))).tolist()
     for number, index in enumerate((i for i in found if levels[i] not in public), 1):
         levels[index] = stand_in = Withheld(f"unnamed level {number}")
         with suppress(ValueError):

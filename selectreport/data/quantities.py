@@ -44,7 +44,9 @@ def as_numbers(found: Distinct) -> Quantities:
 def as_quantities(found: Distinct, *, timed: bool = False) -> Quantities:
     """The reading that fits the most rows."""
     readings = [as_numbers(found)]
-    if not readings[0].fits.all() and arrays.holds(found.texts, *DIGITS):
+    # The patterns are slow to compile, so columns of words are spared them.
+    worth_trying = not readings[0].fits.all() and arrays.holds(found.texts, *DIGITS)
+    if worth_trying and arrays.matches(found.texts, r"(?:[^A-Za-z]|P[T\d]).*").any():
         bare = pc.replace_substring_regex(found.texts, _LIMIT, "")
         readings += _times(found, timed=True) if timed else []
         readings += [Quantities(are_numbers(bare), bare), *_with_unit(found, bare), *_times(found)]
