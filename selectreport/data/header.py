@@ -36,7 +36,8 @@ def refuse_headerless(source: str, header: Sequence[str], body: Sequence[Sequenc
     unlike = 0
     steps = np.diff(numbers[~np.isnan(numbers)])
     # Years, or pandas' 0, 1, 2, are names.
-    if len(steps) and steps[0] >= 1 and (steps == steps[0]).all():
+    even = len(steps) > 1 and steps[0] >= 1 and (steps == steps[0]).all()
+    if even or steps.tolist() == [1]:
         return
     for index, cell in enumerate(header[:SAMPLE_COLUMNS]):
         below = [row[index] for row in rows]

@@ -28,6 +28,12 @@ def test_a_file_without_a_header(tmp_path, line):
         load(path, names=[*"abcde"])
 
 
+def test_two_rising_numbers_are_no_header(tmp_path):
+    path = saved(tmp_path, text([(1 + n % 3, 196.25 + n) for n in range(20)], "{},{}"))
+    with pytest.raises(DataError, match="looks like data"):
+        load(path, target="196.25")
+
+
 def test_names_are_refused_where_the_data_have_their_own():
     with pytest.raises(SelectReportError, match="has its own names"):
         load({"a": [1, 2], "y": [0, 1]}, names=["x", "y"])
