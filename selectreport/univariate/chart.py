@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from scipy import special
@@ -10,6 +11,7 @@ from selectreport.results import Bin, Chart, Effect, Estimate
 from selectreport.stats.bins import MOST_LEVELS, commonest, fold
 from selectreport.stats.caching import cached_property
 from selectreport.stats.column import Floats, Ints
+from selectreport.stats.disclosure import fewest_shown
 from selectreport.stats.families import FAMILIES
 from selectreport.stats.margin import Margin
 from selectreport.stats.measurement import effect
@@ -31,18 +33,25 @@ class Bins:
     target: Margin
     ordered: bool = False
     folded: bool = False
+    fewest: int = 1
+    """A bin of fewer rows is left off the chart."""
 
     @classmethod
     def of(cls, values: Pair | None, missingness: Pair | None, target: Margin) -> "Bins":
         """Without `values`, the rows that have a value form one bin."""
+        fewest = fewest_shown(target.n)
         if values is None:
-            return cls(None, missingness, target)
-        x, many = values.x, len(values.x) > MOST_LEVELS
-        if x.quantity or (x.ordered and many):
-            return cls(values.binned, missingness, target, ordered=True)
-        return cls(
-            values.regroup(*fold(x)) if many else values, missingness, target, x.ordered, many
-        )
+            return cls(None, missingness, target, fewest=fewest)
+        x = values.x
+        if x.quantity or (x.ordered and len(x) > MOST_LEVELS):
+            return cls(values.binned, missingness, target, ordered=True, fewest=fewest)
+        levels, place = fold(x, fewest=fewest)
+        pair = values if levels is x else values.regroup(levels, place)
+        return cls(pair, missingness, target, x.ordered, levels is not x, fewest)
+
+    @property
+    def shown(self) -> np.ndarray:
+        return self.counts >= self.fewest
 
     @cached_property
     def parts(self) -> list[tuple[Pair, slice]]:
@@ -144,6 +153,32 @@ def chart(bins: Bins, of_test: float, of_mean: float) -> Chart:
         by=bins.values.x.name if bins.values else None,
         bins=rows,
     )
+
+
+def publishable(drawn: Chart, bins: Bins) -> Chart:
+    """Without the bins, and the target's classes, that have too few rows to be shown."""
+    target, series = bins.target, np.ones(len(drawn.series), bool)
+    if len(series) > 1:
+        counts = target.counts[commonest(target.counts, MOST_SERIES)]
+        series = counts >= min(bins.fewest, counts.max())
+    if bins.shown.all() and series.all():
+        return drawn
+    curves = drawn.curves and drawn.curves.model_copy(
+        update={
+            field: list(compress(getattr(drawn.curves, field), bins.shown))
+            for field in ("survival", "at_risk")
+        }
+    )
+    update = {
+        "series": list(compress(drawn.series, series)),
+        "overall": list(compress(drawn.overall, series)),
+        "bins": [
+            bin.model_copy(update={"estimates": list(compress(bin.estimates, series))})
+            for bin in compress(drawn.bins, bins.shown)
+        ],
+        "curves": curves,
+    }
+    return drawn.model_copy(update=update)
 
 
 def risk_ratio(
