@@ -24,6 +24,19 @@ from selectreport.stats.margin import QUANTITIES
 from selectreport.wording import series
 
 
+def _paired(X: Any, values: Any, name: str) -> Any:
+    """Rows pair by position, as in scikit-learn, unless the indexes show another order."""
+    if not (isinstance(X, pd.DataFrame) and isinstance(values, pd.Series | pd.DataFrame)):
+        return values
+    own, other = X.index, values.index
+    if own.equals(other) or len(own) != len(other) or not own.isin(other).all():
+        return values
+    raise DataError(
+        f"X and {name} have the same index in different orders. Pass `{name}.loc[X.index]` to pair "
+        f"rows by index, or `{name}.to_numpy()` to pair them by position."
+    )
+
+
 def _unused(name: str, names: list[str]) -> str:
     while name in names:
         name += "_"
@@ -102,6 +115,8 @@ class Selector(SelectorMixin, BaseEstimator):
             label, implied = fields[0], {"type": "survival", "duration": _unused(fields[1], names)}
             y, added = y[fields[0]], {implied["duration"]: y[fields[1]]}
         spec = self._resolved(label, names, implied)
+        y, groups = _paired(X, y, "y"), _paired(X, groups, "groups")
+        sample_weight = _paired(X, sample_weight, "sample_weight")
         y = y.array if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
         check_consistent_length(X, y, groups, sample_weight)
         frame = _as_pandas(X).set_axis(names, axis="columns")
@@ -167,7 +182,7 @@ class Selector(SelectorMixin, BaseEstimator):
                 f"X has a column {values['target']['name']!r}, which is the spec's target. Drop it "
                 "from X."
             )
-        for key in ("path", "url", "query", "where", "sheet"):
+        for key in ("path", "url", "query", "where", "sheet", "names"):
             values["dataset"].pop(key, None)
         if self.top_k is not None:
             values["decision"]["top_k"] = self.top_k

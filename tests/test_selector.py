@@ -91,3 +91,11 @@ def test_it_warns_of_a_leak():
     y = np.arange(60) % 2
     with pytest.warns(UserWarning, match="leakage in x0"):
         Selector().fit((y + np.linspace(0, 0.5, 60))[:, None], y)
+
+
+def test_a_reordered_target_is_refused():
+    X = pd.DataFrame({"x": np.arange(40) ** 2 % 17})
+    y = (X["x"] + np.arange(40) % 9 > 12).sample(frac=1, random_state=0)
+    with pytest.raises(ValueError, match="same index in different orders"):
+        Selector().fit(X, y)
+    assert Selector().fit(X, y.loc[X.index]).get_support().all()

@@ -73,7 +73,9 @@ class Context:
         )
         if self.controls:
             model = NullModel(dataset.target, target, [*map(dataset.column, self.controls)])
-        settings = TestSettings(spec.decision.alpha, spec.seed, yates, dependence, model, plain)
+        settings = TestSettings(
+            spec.decision.alpha, spec.seed, yates, dependence, model, plain, self.rows
+        )
         scores = model.series()[-1] if model else target_scores(target) * 1.0
         mean_effect = dependence.of_mean(scores) if dependence else 1.0
         shared = FeatureContext(

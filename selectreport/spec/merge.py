@@ -1,6 +1,5 @@
 """Turns a spec and the files that it extends into one mapping, with shorthands written out."""
 
-import glob
 import os
 import re
 from collections.abc import Mapping
@@ -15,7 +14,7 @@ from selectreport.spec.text import quote
 
 MAX_FILES = 50
 PATHS = (("dataset", "path"), ("report", "templates"))
-SQLITE_FILE = re.compile(r"(sqlite[+\w]*:///)(?!/|:memory:|file:|\$)(.+)")
+DATABASE_FILE = re.compile(r"((?:sqlite|duckdb)[+\w]*:///)(?!/|:memory:|file:|md:|\$)(.+)")
 
 
 @dataclass
@@ -151,13 +150,10 @@ def _resolve_paths(merged: Merged, values: dict[str, Any], folder: Path, route: 
     for section, key in PATHS:
         typed = values[section].get(key) if isinstance(values.get(section), dict) else None
         if isinstance(typed, str) and typed and "://" not in typed and "\0" not in typed:
-            path = _absolute(folder, typed)
-            if "*" in typed and not os.path.lexists(path):
-                path = _absolute(Path(glob.escape(str(folder))), typed)
-            values[section][key] = str(path)
+            values[section][key] = str(_absolute(folder, typed))
             merged.portable[section, key] = _portable(route, typed) or PureWindowsPath(typed).name
     dataset = values.get("dataset")
-    if isinstance(dataset, dict) and (file := SQLITE_FILE.fullmatch(str(dataset.get("url")))):
+    if isinstance(dataset, dict) and (file := DATABASE_FILE.fullmatch(str(dataset.get("url")))):
         dataset["url"] = file[1] + str(_absolute(folder, file[2]))
 
 

@@ -20,7 +20,7 @@ from selectreport.stats.subsets import Subsets
 from selectreport.univariate import leaks
 from selectreport.univariate.association import Association, Part, Score, combine, run_plan
 from selectreport.univariate.changes import follows_calendar, new_parts
-from selectreport.univariate.chart import Bins, chart, risk_ratio
+from selectreport.univariate.chart import Bins, chart, publishable, risk_ratio
 from selectreport.univariate.findings import Finding, TestSettings
 from selectreport.univariate.hints import Hint, dependence_hints
 from selectreport.univariate.planner import Plan, Screen, misfit, plan_feature
@@ -259,13 +259,13 @@ def _changes(context: FeatureContext, planned: Planned, weight: float) -> Part:
 def draw(context: FeatureContext, bins: Bins, design_effect: float, *, curves: bool) -> Chart:
     drawn, target = chart(bins, design_effect, context.mean_effect), context.dataset.target
     if not (model := context.settings.null_model) or not target.extras:
-        return drawn
+        return publishable(drawn, bins)
     codes = bins.of_rows()
     if bins.values and not bins.missingness and bins.values.n < len(codes):
         codes[
             np.setdiff1d(np.arange(len(codes)), bins.values.coding().pick(np.arange(len(codes))))
         ] = len(drawn.bins)
-    return reweighed(
+    drawn = reweighed(
         drawn,
         codes,
         target,
@@ -273,6 +273,7 @@ def draw(context: FeatureContext, bins: Bins, design_effect: float, *, curves: b
         design_effect,
         model.fits[0].response.sets if curves else None,
     )
+    return publishable(drawn, bins)
 
 
 def _associate(

@@ -30,6 +30,8 @@ class TestSettings:
     null_model: NullModel | None = None
     """Where there are weights, exposure, censoring or controls."""
     without_controls: NullModel | None = None
+    table_rows: int = 0
+    """The size of the whole table, which settles how small a group may be shown."""
 
     def inflation(self, overlap: Overlap) -> Inflation:
         return self.dependence.of_overlap(overlap) if self.dependence else Inflation()
@@ -133,11 +135,15 @@ def run(
         effect=found.effect,
         weight=weight,
         design_effect=inflation.factor if settings.dependence else None,
-        contingency=contingency(table if table.y.name == target else table.swapped)
+        contingency=contingency(
+            table if table.y.name == target else table.swapped, settings.table_rows
+        )
         if table
         else None,
         anova=found.anova,
-        comparison=comparison(overlap) if main and not table and overlap.a.scores is None else None,
+        comparison=comparison(overlap, settings.table_rows)
+        if main and not table and overlap.a.scores is None
+        else None,
         **(role.stated(pair.x.name, pair.y.name) if main else companion),
         **verdict,
     )

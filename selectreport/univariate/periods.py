@@ -49,6 +49,7 @@ def by_period(finding: Finding, bins: Bins, periods: Subsets) -> list[Period]:
             psi=psi[i],
         )
         for i, label in enumerate(periods.labels)
+        if sizes[i] >= bins.fewest
     ]
 
 
