@@ -7,7 +7,14 @@ from selectreport.multivariate.linear import LinearFit
 from selectreport.multivariate.logit import LogitFit
 from selectreport.multivariate.robust import RobustFit
 from selectreport.results import Estimate, Term
+from selectreport.stats.disclosure import fewest_shown
 from selectreport.stats.tails import critical, p_from, tail
+
+
+def _rests_on_few_rows(term: np.ndarray) -> bool:
+    """Such a term stays in the fit, but its coefficient would give those rows' target away."""
+    differing = min(np.count_nonzero(term != end) for end in (term.min(), term.max()))
+    return bool(differing < fewest_shown(len(term)))
 
 
 def coefficient_table(
@@ -45,6 +52,8 @@ def coefficient_table(
             unbounded[1:].all() and size > 1
         )
         for i, column in enumerate(columns):
+            if i and _rests_on_few_rows(design.matrix[column]):
+                continue
             feature, label = design.owners[column] or None, design.labels[column]
             names = {"feature": feature, "label": label, "outcome": outcome}
             if unbounded[i] or fit.exact:

@@ -7,7 +7,6 @@ import numpy as np
 
 from selectreport.stats.bins import commonest
 from selectreport.stats.column import Column, Floats, Ints
-from selectreport.stats.disclosure import fewest_shown
 from selectreport.stats.margin import QUANTITIES, usable
 from selectreport.wording import date_text, number
 
@@ -60,8 +59,7 @@ def _level_terms(
     absent = len(column.levels)
     codes = np.where(present, column.values, absent).astype(np.int32)
     counts = np.bincount(codes, minlength=absent + 1)
-    shown = fewest_shown(len(codes))
-    own = counts >= max(shown, 1 if column.type == "binary" else fewest)
+    own = counts >= (1 if column.type == "binary" else fewest)
     own[absent] = counts[absent] >= LEVEL_ROWS
     kept = commonest(counts * own, most)
     kept = kept[own[kept]]
@@ -75,11 +73,10 @@ def _level_terms(
 
     base = kept[0] if column.type == "binary" else kept[counts[kept].argmax()]
     terms = [(f"{column.name}: {label(k)} vs {label(base)}", codes == k) for k in kept if k != base]
-    pooled, least = counts[rest].sum(), max(shown, 2)
-    if pooled >= least:
+    if counts[rest].sum() > 1:
         pool = label(rest[0]) if len(rest) == 1 else f"{len(rest):,} rarer levels"
         terms.append((f"{column.name}: {pool} vs {label(base)}", np.isin(codes, rest)))
-    return terms, len(rest) > 1 or 0 < pooled < least
+    return terms, len(rest) > 1 or counts[rest].sum() == 1
 
 
 def block_of(
