@@ -1,7 +1,8 @@
 """Are two features the same thing?"""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ MAP_FEATURES = 30
 MAP_ROWS = 5_000
 SCREEN_WORK = 3e8
 """Rows × categorical features × features that the screen for candidates may add up."""
+SCREEN_BLOCK = 256
 CANDIDATES, ROUGH_SHARE = 3, 0.7
 """How many look-alikes are compared exactly, and the share of the threshold that they must reach
 where the screen is only rough."""
@@ -97,41 +99,56 @@ def _likeness(first: _Feature, second: _Feature) -> _Likeness:
     return _Likeness(share(overlap.dimensions), directed if enough else 0.0)
 
 
-def _screen(features: Sequence[_Feature]) -> np.ndarray:
-    """A quick likeness of every pair: exact for complete ordered columns, rough for the rest."""
-    scores = np.array([feature.scores for feature in features])
-    likeness = np.abs(scores @ scores.T)
-    categories = [i for i, feature in enumerate(features) if not feature.scored]
-    if not categories:
-        return likeness
+def _rough_rows(features: Sequence[_Feature]) -> Iterator[np.ndarray]:
+    """Each feature's quick likeness to all: exact for complete ordered columns, else rough."""
     from scipy.sparse import csr_array
 
-    rows = max(500, int(SCREEN_WORK / (len(categories) * len(features))))
-    sample = np.ascontiguousarray(scores[:, :rows].T)
-    sample -= sample.mean(axis=0)
+    scores = np.array([feature.scores for feature in features])
+    categories = sum(not feature.scored for feature in features)
+    rows = max(500, int(SCREEN_WORK / (max(categories, 1) * len(features))))
+    sample = np.ascontiguousarray(scores[:, : rows if categories else 1].T)
+    sample = sample - sample.mean(axis=0)
     sample /= np.maximum(np.linalg.norm(sample, axis=0), 1e-20)
-    for i in categories:
-        _, codes, counts = np.unique(
-            features[i].codes[:rows], return_inverse=True, return_counts=True
-        )
-        layout = (np.argsort(codes, kind="stable"), np.append(0, np.cumsum(counts)))
-        weights = np.repeat(counts**-0.5, counts).astype(np.float32)
-        sums = csr_array((weights, *layout), shape=(len(counts), len(sample))) @ sample
-        chance = min((len(counts) - 1) / len(sample), 0.9)
-        found = np.sqrt(np.maximum(np.einsum("ij,ij->j", sums, sums) - chance, 0) / (1 - chance))
-        likeness[i] = likeness[:, i] = np.maximum(likeness[i], found)
-    return likeness
+    for start in range(0, len(features), SCREEN_BLOCK):
+        block = np.abs(scores[start : start + SCREEN_BLOCK] @ scores.T)
+        for feature, likeness in zip(features[start:], block, strict=False):
+            if feature.scored:
+                yield likeness
+                continue
+            _, codes, counts = np.unique(
+                feature.codes[:rows], return_inverse=True, return_counts=True
+            )
+            layout = (np.argsort(codes, kind="stable"), np.append(0, np.cumsum(counts)))
+            weights = np.repeat(counts**-0.5, counts).astype(np.float32)
+            sums = csr_array((weights, *layout), shape=(len(counts), len(sample))) @ sample
+            chance = min((len(counts) - 1) / len(sample), 0.9)
+            found = np.maximum(np.einsum("ij,ij->j", sums, sums) - chance, 0) / (1 - chance)
+            yield np.maximum(likeness, np.sqrt(found))
+
+
+def _screen(features: Sequence[_Feature], floor: float) -> list[tuple[Ints, np.ndarray]]:
+    """For each feature, the others whose quick likeness reaches the floor, and that likeness."""
+    from scipy.sparse import csr_array
+
+    # One is added, because a sparse array drops its zeros.
+    near = [(at := np.flatnonzero(row >= floor), row[at] + 1) for row in _rough_rows(features)]
+    starts = np.cumsum([0, *(len(at) for at, _ in near)])
+    places, values = map(np.concatenate, zip(*near, strict=True))
+    one_way = csr_array((values, places, starts), shape=(len(features),) * 2)
+    both = one_way.maximum(one_way.T).tocsr().sorted_indices()
+    return [(both.indices[a:b], both.data[a:b] - 1) for a, b in pairwise(both.indptr)]
 
 
 def _twins(features: Sequence[_Feature], passing: Collection[str], threshold: float) -> list[Twin]:
     """In order, each feature is held against the earlier ones that are not twins themselves."""
-    screen, twins = _screen(features), []
+    screen, twins = _screen(features, min(ROUGH_SHARE * threshold, threshold - 1e-4)), []
     rough = np.array([not (feature.scored and feature.complete) for feature in features])
     originals = np.zeros(len(features), bool)
     for i in sorted(range(len(features)), key=lambda i: features[i].name not in passing):
-        floor = np.where(rough | rough[i], ROUGH_SHARE * threshold, threshold - 1e-4)
-        near = np.flatnonzero(originals & (screen[i] >= floor))
-        near = near[np.argsort(-screen[i, near].round(4), kind="stable")[:CANDIDATES]]
+        near, quick = screen[i]
+        floor = np.where(rough[near] | rough[i], ROUGH_SHARE * threshold, threshold - 1e-4)
+        close = originals[near] & (quick >= floor)
+        near = near[close][np.argsort(-quick[close].round(4), kind="stable")[:CANDIDATES]]
         found = [
             (round(_likeness(features[j], features[i]).directed, 12), -j) for j in near.tolist()
         ]
@@ -200,11 +217,9 @@ def closest(chosen: Sequence[Column], others: Sequence[Column]) -> list[Cover]:
     rows = np.arange(min(len(chosen[0].values), MAP_ROWS))
     columns = (column.take(rows) for column in (*chosen, *others))
     features = [_Feature(c if usable(c.values).any() else presence(c)) for c in columns]
-    rough, covers = _screen(features), []
+    rough, covers = _screen(features, 0), []
     for index, other in enumerate(features[len(chosen) :], len(chosen)):
-        likely = np.argsort(
-            -np.maximum(rough[index], rough[:, index])[: len(chosen)], kind="stable"
-        )
+        likely = np.argsort(-rough[index][1][: len(chosen)], kind="stable")
         exact = {
             features[i].name: _likeness(features[i], other).symmetric for i in likely[:CANDIDATES]
         }

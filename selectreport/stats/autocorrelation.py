@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from selectreport.stats.caching import ArrayCache
 from selectreport.stats.column import Floats, Ints
 from selectreport.stats.margin import dot
 
 FEWEST_GROUPS = 8
 """A cluster-robust variance from fewer groups is too noisy to use."""
+_LAGGED = ArrayCache(64)
+"""The target's series come back for every feature."""
 
 
 def _lagged(sums: Floats, lags: int) -> Floats:
@@ -19,11 +22,18 @@ def _lagged(sums: Floats, lags: int) -> Floats:
         return np.array(
             [dot(sums[k:], sums[: len(sums) - k]) * (2 if k else 1) for k in range(lags + 1)]
         )
-    size = 1 << (len(sums) + lags).bit_length()
-    size = size // 4 * 3 if size // 4 * 3 > len(sums) + lags else size
-    products = np.fft.irfft(np.abs(np.fft.rfft(sums, size)) ** 2, size)[: lags + 1]
-    products[1:] *= 2
-    return products
+
+    def transformed() -> Floats:
+        from scipy import fft
+
+        size = fft.next_fast_len(len(sums) + lags + 1, real=True)
+        spectrum = fft.rfft(sums, size)
+        products = fft.irfft(spectrum.real**2 + spectrum.imag**2, size, overwrite_x=True)[
+            : lags + 1
+        ]
+        return np.append(products[0], 2 * products[1:])
+
+    return _LAGGED.get(transformed, sums, lags)
 
 
 class Autocorrelation(NamedTuple):

@@ -45,7 +45,7 @@ def chi_square(case: Case) -> Measurement:
 
 def fisher_exact(case: Case) -> Measurement:
     overlap = case.overlap
-    p_value = fisher_p(overlap, case.rng)
+    p_value = fisher_p(overlap, case.seed)
     if overlap.df > 1:
         return Measurement("", None, _cramers_v(case), p_value=p_value)
     x, y = overlap.pair.x, overlap.pair.y

@@ -37,7 +37,7 @@ def _two_means(case: Case, *, pooled: bool) -> Measurement:
     counts, n = overlap.a.counts, overlap.n
     within = float(overlap.squares.sum()) / (n - 2)
     if not within:
-        p_value = permutation_p(overlap, case.rng)
+        p_value = permutation_p(overlap, case.seed)
         return Measurement("t", None, None, p_value=p_value, note=NO_SPREAD)
     if pooled:
         variance, df = within * float((1 / counts).sum()), float(n - 2)

@@ -1,6 +1,6 @@
 """What a test function receives and returns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -18,7 +18,7 @@ class Case(NamedTuple):
     explained: Explained
     design_effect: float
     yates: bool
-    rng: Callable[[], np.random.Generator]
+    seed: int
 
 
 class Statistic(NamedTuple):

@@ -223,6 +223,7 @@ class NullModel:
         self._coded, self._readings = coded, dict[str, NullModel]()
         found = responses(target, coded)
         self.basis = control_basis(controls, target, found[-1])
+        self._by_row = np.ascontiguousarray(self.basis.T)
         self._fit(found)
         if (
             target.duration is not None
@@ -269,11 +270,14 @@ class NullModel:
         """The standardised scores of each response."""
         return np.array([r.scores / (r.scores.std() or 1.0) for r in self.residuals])
 
+    def _basis_on(self, rows: Ints | slice) -> Floats:
+        return self.basis if isinstance(rows, slice) else self.basis.take(rows, axis=1)
+
     def given_controls(
         self, terms: Floats, rows: Ints | slice, found: Residuals | None = None
     ) -> Floats:
         """What the controls, and a constant, leave of each term."""
-        basis = self.basis[:, rows]
+        basis = self._basis_on(rows)
         weighted = basis * (found or self.residuals[0]).slope[rows]
         inverse = np.linalg.pinv(weighted @ basis.T, 1e-10, hermitian=True)
         return terms - (terms @ weighted.T) @ inverse @ basis
@@ -293,11 +297,16 @@ class NullModel:
         return ScoreTest(total**2 * precision.item(), 1, share, sums, precision, series)
 
     def _levels(self, codes: Ints, rows: Ints | slice, series: int) -> ScoreTest:
-        found, basis = self.on(rows, series), self.basis[:, rows]
+        from scipy.sparse import csc_array
+
+        found, basis = self.on(rows, series), self._basis_on(rows)
         scores, slope, modelled = found.scores[rows], found.slope[rows], found.variance[rows]
 
+        by_row = self._by_row if isinstance(rows, slice) else self._by_row.take(rows, axis=0)
+
         def by_level(values: Floats) -> Floats:
-            return np.array([np.bincount(codes, values * term) for term in basis], float).T
+            levels = csc_array((values, codes, np.arange(len(codes) + 1)))
+            return np.asarray(levels @ by_row)
 
         slopes = by_level(slope)
         mass = np.maximum(slopes[:, 0], 1e-300)
@@ -332,6 +341,16 @@ class NullModel:
         Each variance is the larger of the robust one and the model's.
         """
         test = self._levels if levels else self._trend
-        where = slice(None) if rows is None else rows
+        where: Ints | slice = slice(None)
+        if rows is not None:
+            # In the order of the file, the model's own arrays need no shuffling.
+            spread, used = (
+                np.empty(self.basis.shape[1], x.dtype),
+                np.zeros(self.basis.shape[1], bool),
+            )
+            spread[rows], used[rows] = x, True
+            where = where if len(rows) == len(used) else np.flatnonzero(used)
+            x = spread[where]
+        x = x.astype(np.intp) if levels else x
         found = [test(x, where, series) for series in range(len(self.residuals))]
         return max(found, key=lambda entry: round(entry.statistic, 9))

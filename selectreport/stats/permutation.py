@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from selectreport.results import PMethod
+from selectreport.stats.caching import ArrayCache
 from selectreport.stats.column import Floats, Ints
 from selectreport.stats.exact import all_tables, log10_sum, log_probability, rank_sum_p
 from selectreport.stats.margin import Side
@@ -31,6 +32,7 @@ a safety margin of at most this."""
 SMOOTH_DF, SMOOTH_SKEWNESS, CHEAP = 20, 1.1, 100
 """With this many degrees of freedom and this little skewness, the moment-matched curve is more
 accurate than a simulation. We then simulate only if a permutation costs at most `CHEAP` draws."""
+_DRAWN = ArrayCache(200)
 
 
 class PValue(NamedTuple):
@@ -118,15 +120,30 @@ def approximate_p(overlap: Overlap) -> PValue:
     return PValue(log10 + margin * min(1.0, max(0.0, (-log10 - 1) / 2)), "approximate")
 
 
-def _simulate(extreme: Callable[[int], np.ndarray], cost: float, tail: PValue) -> PValue:
-    """Count until the p-value is plainly large or well measured, or the budget is spent."""
+def _simulate(
+    draw: Callable[[np.random.Generator, int], Floats],
+    law: tuple[np.ndarray | str | None, ...],
+    limit: float,
+    seed: int,
+    cost: float,
+    tail: PValue,
+) -> PValue:
+    """Count until the p-value is plainly large or well measured, or the budget is spent.
+
+    Tests with the same `law`, such as those of columns without ties, share their draws.
+    """
+
+    def batch(done: int, size: int) -> Floats:
+        return draw(seeded(seed, f"permutations from {done}"), size)
+
     most = min(int(WORK / cost), MOST)
     if most < FEWEST or 10**tail.log10 * most < 0.001:
         return tail
     done = hits = 0
     while done < most and hits < 200 and not (hits >= 40 and hits > 0.2 * done):
         size = min(max(200, 2 * done), most - done, int(WORK / 4 / cost))
-        hits += int(np.count_nonzero(extreme(size)))
+        drawn = _DRAWN.get(partial(batch, done, size), *law, seed, done, size)
+        hits += int(np.count_nonzero(drawn >= limit))
         done += size
     counted = math.log10((hits + 1) / (done + 1))
     if hits >= 10 or tail.log10 >= counted:
@@ -135,7 +152,7 @@ def _simulate(extreme: Callable[[int], np.ndarray], cost: float, tail: PValue) -
     return PValue(max(tail.log10, floor), "approximate", done)
 
 
-def permutation_p(overlap: Overlap, rng: Callable[[], np.random.Generator]) -> PValue:
+def permutation_p(overlap: Overlap, seed: int) -> PValue:
     """The share of all shufflings of the target that give at least this overlap."""
     if overlap.a.scores is None and overlap.df == 1 and overlap.b.ranked:
         log10 = rank_sum_p(overlap)
@@ -156,15 +173,15 @@ def permutation_p(overlap: Overlap, rng: Callable[[], np.random.Generator]) -> P
     smooth = overlap.df >= SMOOTH_DF and overlap.null.skewness <= SMOOTH_SKEWNESS
     if WORK / cost < FEWEST or (smooth and cost > CHEAP):
         return tail
-    generator = rng()
-    if by_table < by_row:
-        draw = partial(_random_tables, generator, a.counts, b.counts)
-        return _simulate(lambda size: _table_traces(draw(size), a, b) >= limit, cost, tail)
-    shuffle = _shuffler(a, b)
-    return _simulate(lambda size: shuffle(generator, size) >= limit, cost, tail)
+
+    def from_tables(rng: np.random.Generator, size: int) -> Floats:
+        return _table_traces(_random_tables(rng, a.counts, b.counts, size), a, b)
+
+    draw = from_tables if by_table < by_row else _shuffler(a, b)
+    return _simulate(draw, (a.counts, a.scores, b.counts, b.scores), limit, seed, cost, tail)
 
 
-def fisher_p(overlap: Overlap, rng: Callable[[], np.random.Generator]) -> PValue:
+def fisher_p(overlap: Overlap, seed: int) -> PValue:
     """The probability of all tables that are no more likely than the observed one."""
     rows, columns = np.sort(overlap.a.counts), np.sort(overlap.b.counts)
     limit = log_probability(overlap.pair.table[None])[0] + 1e-7 + 1e-14 * overlap.n
@@ -172,8 +189,11 @@ def fisher_p(overlap: Overlap, rng: Callable[[], np.random.Generator]) -> PValue
     if tables is not None:
         logs = log_probability(tables)
         return PValue(log10_sum(logs[logs <= limit]), "exact")
-    draw = partial(_random_tables, rng(), rows, columns)
+
+    def surprise(rng: np.random.Generator, size: int) -> Floats:
+        return -log_probability(_random_tables(rng, rows, columns, size))
+
     cost = 2 * len(rows) * len(columns)
     return _simulate(
-        lambda size: log_probability(draw(size)) <= limit, cost, approximate_p(overlap)
+        surprise, ("fisher", rows, columns), -limit, seed, cost, approximate_p(overlap)
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, NamedTuple
 
 from selectreport.results import Condition, NullDistribution, TestResult
@@ -15,7 +14,7 @@ from selectreport.stats.measurement import Case, Statistic
 from selectreport.stats.methods import Description, Method
 from selectreport.stats.null_model import NullModel
 from selectreport.stats.overlap import Overlap
-from selectreport.stats.permutation import PValue, permutation_p, seeded
+from selectreport.stats.permutation import PValue, permutation_p
 from selectreport.stats.subsets import Subsets
 from selectreport.univariate.summaries import comparison, contingency
 from selectreport.wording import number, p_text
@@ -105,9 +104,10 @@ def run(
     assert isinstance(choice.method, Method)
     inflation = settings.inflation(overlap)
     explained = Explained.of(overlap, inflation.factor)
-    rng = partial(seeded, settings.seed, feature, role.id)
     found = choice.method.measure(
-        Case(overlap, explained, inflation.factor, settings.yates and choice.textbook, rng)
+        Case(
+            overlap, explained, inflation.factor, settings.yates and choice.textbook, settings.seed
+        )
     )
     notes = [found.note]
     verdict: dict[str, Any] = {"conclusion": "There is no p-value."}
@@ -115,7 +115,7 @@ def run(
     if found.reading and (choice.textbook or choice.sound or not (p or permutable)):
         p = large_sample_p(found.reading)
     elif permutable and not p:
-        p = permutation_p(overlap, rng)
+        p = permutation_p(overlap, settings.seed)
     if p:
         verdict = verdict_fields(inflation.apply(p, overlap), found.reading, settings.alpha)
         if inflation.factor > 1:

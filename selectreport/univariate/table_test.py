@@ -1,7 +1,6 @@
 """Whether a table of bins against the target holds more than chance would."""
 
 import math
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from selectreport.stats.conditions import for_table
 from selectreport.stats.measurement import Statistic
 from selectreport.stats.overlap import Overlap
 from selectreport.stats.pair import Pair
-from selectreport.stats.permutation import PValue, approximate_p, permutation_p, seeded
+from selectreport.stats.permutation import PValue, approximate_p, permutation_p
 from selectreport.univariate.adjusted import score_p
 from selectreport.univariate.evidence import Subject
 from selectreport.univariate.findings import large_sample_p
@@ -36,7 +35,7 @@ def nats(tables: np.ndarray) -> Floats:
     return np.maximum(terms.sum((-2, -1)) / n, 0)
 
 
-def table_test(subject: Subject, binned: Pair, technique: str) -> TableTest | None:
+def table_test(subject: Subject, binned: Pair) -> TableTest | None:
     """None where the table has a single row or column."""
     context, done = subject.context, subject.findings
     overlap = Overlap(binned, binned.x.as_groups, binned.y.as_groups)
@@ -61,9 +60,8 @@ def table_test(subject: Subject, binned: Pair, technique: str) -> TableTest | No
             "The p-value is the G-test's on the table of levels or bins.",
         )
     else:
-        rng = partial(seeded, context.settings.seed, binned.x.name, technique)
         p = (
-            permutation_p(overlap, rng)
+            permutation_p(overlap, context.settings.seed)
             if technique in context.spec.deciders
             else approximate_p(overlap)
         )
