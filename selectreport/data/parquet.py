@@ -11,10 +11,11 @@ import pyarrow.parquet as pq
 
 from selectreport.data.arrays import Arrow
 from selectreport.data.fingerprint import Fingerprint
-from selectreport.data.table import Table
+from selectreport.data.table import MemoryTable, Table
 from selectreport.errors import DataError, SetupError
 
 ROW_GROUP_BYTES = 64 << 20
+SMALL_PART_CELLS = 20_000
 SPARK_TIMES = {"coerce_int96_timestamp_unit": "us"}
 """In nanoseconds, Spark's dates after 2262 would wrap around."""
 
@@ -77,6 +78,15 @@ class ParquetTable(Table):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, local=threading.local())
+
+
+def read_parquet(fingerprint: Fingerprint, *, alone: bool, spill: bool) -> Table:
+    """A small part of a table is read whole, since opening it for each column costs more."""
+    if not (alone or spill):
+        with pq.ParquetFile(fingerprint.path, pre_buffer=False, **SPARK_TIMES) as file:
+            if file.metadata.num_rows * file.metadata.num_columns <= SMALL_PART_CELLS:
+                return MemoryTable.of(fingerprint.source, file.read(use_threads=False))
+    return ParquetTable(fingerprint, keep_open=alone)
 
 
 class SpilledTable(ParquetTable):

@@ -119,9 +119,9 @@ def _reader(fingerprint: Fingerprint, spec: Spec, alone: bool, spill: bool) -> T
     if not signature:
         raise EmptyFile(f"{source} is empty. Check the export.")
     if suffix in PARQUET or (signature.startswith(b"PAR1") and suffix not in TEXT):
-        from selectreport.data.parquet import ParquetTable
+        from selectreport.data.parquet import read_parquet
 
-        return ParquetTable(fingerprint, keep_open=alone)
+        return read_parquet(fingerprint, alone=alone, spill=spill)
     if suffix in ARROW or signature.startswith(b"ARROW1"):
         opener = pa.ipc.open_file if signature.startswith(b"ARROW1") else pa.ipc.open_stream
         with pa.OSFile(str(path)) as file:

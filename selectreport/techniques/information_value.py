@@ -32,10 +32,10 @@ def _tests(subject: Subject, binning: Binning, pair: Pair) -> list[tuple[TableTe
     sooner, take the other half of the significance level.
     """
     fixed = subject.with_missing(subject.bins.values or subject.pair) if binning.tried else pair
-    found, half = table_test(subject, fixed), math.log10(2)
+    found, half = table_test(subject, fixed, "information_value"), math.log10(2)
     tests = [(found, half * bool(binning.tried))] if found else []
     if binning.tried and subject.settings.null_model:
-        if adjusted := table_test(subject, pair):
+        if adjusted := table_test(subject, pair, "information_value"):
             tests.append((adjusted, half + binning.log10_choices))
     elif binning.tried and (overlap := Overlap(pair, pair.x.as_groups, pair.y.as_groups)).df:
         reading = Statistic("chi2", "G", 2 * pair.n * float(nats(pair.table)), [overlap.df])

@@ -83,7 +83,7 @@ class MutualInformation(Technique):
         context, pair, entry = subject.context, subject.pair, self.about
         binned = subject.with_missing(pair.binned if pair.x.quantity else pair)
         binned = binned.swapped.binned.swapped if pair.y.quantity else binned
-        if not (found := table_test(subject, binned)):
+        if not (found := table_test(subject, binned, entry.id)):
             return None
         n, value, note = binned.n, float(nats(weighted_table(subject, binned))), found.note
         chance, neighbors = chance_level(binned.x.counts, binned.y.counts), self.options.neighbors

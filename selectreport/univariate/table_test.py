@@ -35,7 +35,7 @@ def nats(tables: np.ndarray) -> Floats:
     return np.maximum(terms.sum((-2, -1)) / n, 0)
 
 
-def table_test(subject: Subject, binned: Pair) -> TableTest | None:
+def table_test(subject: Subject, binned: Pair, technique: str) -> TableTest | None:
     """None where the table has a single row or column."""
     context, done = subject.context, subject.findings
     overlap = Overlap(binned, binned.x.as_groups, binned.y.as_groups)
