@@ -20,6 +20,7 @@ from selectreport.stats.null_model import NullModel
 from selectreport.stats.pair import Coded
 from selectreport.stats.score import Contrasts
 from selectreport.stats.subsets import Subsets
+from selectreport.univariate.calendar import Calendar
 from selectreport.univariate.changes import new_parts
 from selectreport.univariate.evidence import ColumnFault, Evidence, FeatureContext, Measure, Subject
 from selectreport.univariate.findings import TestSettings
@@ -89,11 +90,11 @@ class Context:
         )
         if not dependence:
             return shared
-        changes = new_parts(
-            dependence,
-            model.series() if model else Contrasts.of(dataset.target, ranks=False).series,
-        )
-        return replace(shared, target_changes=changes)
+        series = model.series() if model else Contrasts.of(dataset.target, ranks=False).series
+        if dependence.period is not None and dataset.time is not None:
+            calendar = Calendar(dependence.period, dataset.time, dataset.time_is_date, series)
+            shared = replace(shared, calendar=calendar)
+        return replace(shared, target_changes=new_parts(dependence, series))
 
     @cached_property
     def halves(self) -> Subsets:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from selectreport.execution.context import Context
-from selectreport.results import Bin, Chart
+from selectreport.results import Bin, Chart, Effect
 from selectreport.stats.bins import fold, quantile_bins
 from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.dependence import Inflation, standard
@@ -20,7 +20,7 @@ from selectreport.stats.margin import Margin, fewest_rows
 from selectreport.stats.pair import Coded, Coding, Pair
 from selectreport.stats.score import Contrasts, Correlation, correlate
 from selectreport.univariate.association import Part
-from selectreport.univariate.chart import Bins, chart
+from selectreport.univariate.chart import Bins, chart, risk_ratio
 from selectreport.univariate.evidence import Evidence, strongest_first
 from selectreport.univariate.rates import reweighed
 from selectreport.univariate.scores import score_halves, score_result
@@ -31,36 +31,86 @@ PRODUCTS = 1.2e10
 """Rows × contrasts × partners' contrasts × target's contrasts. Past this, partners are fewer."""
 BLOCK, FEWEST_PARTNERS, PANELS = 512, 20, 4
 INTERACTION_ROWS = 30
+FINER_WEIGHT = 0.1
+"""A finer contrast's weight in the correction, where ranks and levels have 1."""
 PROMISING = 1.0
 """A pair is tested with care if its rough p-value, times the number tried, is under this."""
 
 
+class _Terms(NamedTuple):
+    """Every feature's contrasts, one row each."""
+
+    series: np.ndarray
+    owners: Ints
+    weights: Floats
+    sources: list[Contrasts]
+    """The values that each row was made from, for the chart."""
+    plain: int
+    """How many features had no room for their finer contrasts."""
+
+
 class _Best(NamedTuple):
+    merit: float
+    """z², less what its weight costs."""
     z: float
     own: int
     partner: int
     target: int
 
 
-def _best_pairs(
-    terms: np.ndarray, owners: Ints, partners: Ints, targets: Floats
-) -> dict[int, _Best]:
-    """For each feature, the rows of `terms` and of `targets` with the largest rough z."""
+def _terms(
+    context: Context, tested: Sequence[Evidence], order: Sequence[int], size: int, targets: int
+) -> _Terms:
+    """Finer contrasts are added in the given order, while all pairs can still be tried."""
+    rows, model = context.shuffled[:size], context.shared.settings.null_model
+    columns = context.sample([f.name for f in tested], size)
+    series, owners, weights, sources = list[np.ndarray](), list[int](), list[float](), []
+
+    def add(owner: int, found: Contrasts, weight: float) -> None:
+        own = found.series
+        if model and tested[owner].name not in model.controls:
+            own = model.given_controls(own, rows)
+        series.append(own.astype(np.float32))
+        owners.extend([owner] * len(own))
+        weights.extend([weight] * len(own))
+        sources.extend([found._replace(series=np.empty((0, 0)))] * len(own))
+
+    room, finer, plain = math.sqrt(PRODUCTS / (size * max(targets, 1))), {}, 0
+    for owner in order:
+        whole = Contrasts.of(columns[owner], presence_only=bool(tested[owner].screen))
+        add(owner, whole, 1.0)
+        if not tested[owner].screen:
+            finer[owner] = whole._replace(series=whole.series[:1].astype(np.float32))
+    for owner, whole in finer.items():
+        more = [] if plain else whole.finer(columns[owner])
+        if plain or len(owners) + len(more) > room:
+            plain += 1
+            continue
+        for found in more:
+            add(owner, found, FINER_WEIGHT)
+    return _Terms(np.concatenate(series), np.array(owners, int), np.array(weights), sources, plain)
+
+
+def _best_pairs(terms: _Terms, partners: Ints, targets: Floats) -> dict[int, _Best]:
+    """For each feature, the rows of `terms` and of `targets` with the best rough evidence."""
     best: dict[int, _Best] = {}
+    # A chi-square's tail falls by about a factor of e for every 2 that it grows.
+    owners, cost = terms.owners, (-2 * np.log(terms.weights)).astype(np.float32)
     for t, target in enumerate(targets):
-        weighted = terms[partners] * target.astype(np.float32)
+        weighted = terms.series[partners] * target.astype(np.float32)
         weighted -= weighted.mean(axis=1, keepdims=True)
         weighted /= np.maximum(np.linalg.norm(weighted, axis=1, keepdims=True), 1e-12)
-        for start in range(0, len(terms), BLOCK):
-            block = terms[start : start + BLOCK]
+        for start in range(0, len(owners), BLOCK):
+            block = terms.series[part := slice(start, start + BLOCK)]
             z = np.abs(block @ weighted.T) / np.maximum(block.std(axis=1, keepdims=True), 1e-12)
-            z[owners[start : start + BLOCK, None] == owners[partners]] = -1
-            for row, column in enumerate(z.round(3).argmax(axis=1).tolist()):
-                found = _Best(
-                    round(float(z[row, column]), 3), start + row, int(partners[column]), t
-                )
+            z = z.round(3)
+            merit = z * z - cost[part, None] - cost[partners]
+            merit[owners[part, None] == owners[partners]] = -np.inf
+            for row, column in enumerate(merit.argmax(axis=1).tolist()):
+                figures = float(merit[row, column]), float(z[row, column])
+                found = _Best(*figures, start + row, int(partners[column]), t)
                 owner = int(owners[found.own])
-                if found.z > (best[owner].z if owner in best else -1):
+                if found.merit > (best[owner].merit if owner in best else -np.inf):
                     best[owner] = found
     return best
 
@@ -76,13 +126,22 @@ def _groups(found: Contrasts, most: int) -> tuple[Margin, Ints]:
     return bins, np.append(place, -1).astype(np.intp)[found.codes]
 
 
-def _apart_from_main_effects(x: Floats, partner: Floats, y: Floats, slope: Floats) -> Correlation:
-    """Between the product and the target, once a cubic in each of the two is removed from both."""
+def _apart_from_main_effects(terms: _Terms, best: _Best, y: Floats, slope: Floats) -> Correlation:
+    """Between the product and the target, once each feature's own effect is removed from both.
+
+    That effect is all of its contrasts, with a cubic in the first and in the one multiplied.
+    """
     powers = [np.ones(len(y))]
-    for series in (x, partner):
-        series = series / max(np.abs(series).max(), 1e-12)
-        powers += [series, series * series, series * series * series]
-    main, both = np.array(powers), np.array([x * partner, y])
+    for term in (best.own, best.partner):
+        own = np.flatnonzero(terms.owners == terms.owners[term])
+        for index in own:
+            series = terms.series[index].astype(float)
+            series /= max(np.abs(series).max(), 1e-12)
+            powers.append(series)
+            if index in (term, own[0]):
+                powers += [series * series, series * series * series]
+    product = terms.series[best.own].astype(float) * terms.series[best.partner]
+    main, both = np.array(powers), np.array([product, y])
     inverse = np.linalg.pinv((main * slope) @ main.T, 1e-10, hermitian=True)
     # The target's series holds scores, whose expected value moves by `slope`.
     both[0] -= (main @ (slope * both[0])) @ inverse @ main
@@ -92,20 +151,26 @@ def _apart_from_main_effects(x: Floats, partner: Floats, y: Floats, slope: Float
 
 def _pair_chart(
     own: Contrasts, partner: Contrasts, target: Coded, column: Column, design_effect: float
-) -> Chart | None:
-    """The target over the feature's bins, in a panel for each of the partner's."""
+) -> tuple[Chart, Effect | None]:
+    """The target over the feature's bins, in a panel for each of the partner's; and the risk ratio
+    of the cell that stands out."""
     (bins, rows), (panels, columns) = _groups(own, PANELS), _groups(partner, PANELS - 1)
     both = np.flatnonzero((rows >= 0) & (columns >= 0))
     used, codes, counts = np.unique(
         rows[both] * len(panels) + columns[both], return_inverse=True, return_counts=True
     )
     y, y_codes = target.margin.recount(target.codes[both])
-    cells = Margin("", "categorical", np.arange(len(used)), counts, [""] * len(used))
+    labels = [
+        f"{bins.label(i)} and {partner.margin.name} is {panels.label(j)}"
+        for i, j in zip(*np.divmod(used, len(panels)), strict=True)
+    ]
+    cells = Margin(own.margin.name, "categorical", np.arange(len(used)), counts, labels)
     drawn = chart(
         Bins(Pair.of(cells, y, Coding(None, codes, y_codes)), None, target.margin),
         design_effect,
         design_effect,
     )
+    risk = risk_ratio([drawn], target.margin, cells.name, design_effect)
     cell_of = np.full(len(rows), len(used))
     cell_of[both] = codes
     drawn = reweighed(drawn, cell_of, column, target, design_effect)
@@ -118,7 +183,7 @@ def _pair_chart(
         np.ptp([[e.value for e in bin.estimates if e] for bin in drawn.bins], axis=0).argmax()
     )
     table = [[shown.get(i * len(panels) + j) for j in range(len(panels))] for i in range(len(bins))]
-    return Chart(
+    picture = Chart(
         measure=drawn.measure,
         series=[f"{partner.margin.name}: {panels.label(j)}" for j in range(len(panels))],
         of=drawn.series[series],
@@ -127,13 +192,14 @@ def _pair_chart(
         bins=[
             Bin(
                 label=bins.label(i),
-                n=int(bins.counts[i]),
+                n=sum(cell.n for cell in row if cell),
                 estimates=[cell.estimates[series] if cell else None for cell in row],
             )
             for i, row in enumerate(table)
             if any(row)
         ],
     )
+    return picture, risk
 
 
 def add_interactions(context: Context, features: Sequence[Evidence]) -> None:
@@ -143,53 +209,44 @@ def add_interactions(context: Context, features: Sequence[Evidence]) -> None:
     if len(tested) < 2 or size < INTERACTION_ROWS:
         return
     rows, settings = context.shuffled[:size], context.shared.settings
-    columns = context.sample([f.name for f in tested], size)
     context.pool.announce("Looking for interactions")
     column = context.dataset.target.take(rows)
     target, model = Contrasts.of(column), settings.null_model
     slope = model.residuals[0].slope[rows] if model else np.ones(size)
     if model:
         target = target._replace(series=model.series()[:, rows])
-    contrasts, pieces = [], []
-    for f, values in zip(tested, columns, strict=True):
-        whole = Contrasts.of(values, presence_only=bool(f.screen))
-        series = whole.series
-        if model and f.name not in model.controls:
-            series = model.given_controls(series, rows)
-        pieces.append(series.astype(np.float32))
-        contrasts.append(whole._replace(series=np.empty((len(whole.series), 0))))
-    terms = np.concatenate(pieces)
-    owners = np.repeat(np.arange(len(tested)), [len(piece) for piece in pieces])
-    del pieces
     place = {f.name: index for index, f in enumerate(tested)}
-    order = [place[f.name] for f in strongest_first(tested) if not f.leak]
-    room = max(PRODUCTS / max(terms.size * len(target.series), 1), FEWEST_PARTNERS)
-    fitting = np.cumsum([len(contrasts[index].series) for index in order]) <= room
+    order = [place[f.name] for f in strongest_first(tested)]
+    terms = _terms(context, tested, order, size, len(target.series))
+    owners, order = terms.owners, [index for index in order if not tested[index].leak]
+    room = max(PRODUCTS / max(terms.series.size * len(target.series), 1), FEWEST_PARTNERS)
+    fitting = np.cumsum(np.bincount(owners, minlength=len(tested))[order]) <= room
     partners = np.flatnonzero(np.isin(owners, np.array(order, int)[fitting]))
     if not len(partners):
         return
-    shares = np.bincount(owners[partners], minlength=len(tested))
     notes = [f"It uses {context.sample_text(size)}."] * (size < context.rows)
     notes += [f"The partners tried are the {int(fitting.sum()):,} strongest features."] * (
         not fitting.all()
     )
+    notes += [
+        f"Only ranks or levels are tried for the weakest {count(terms.plain, 'feature')}."
+    ] * bool(terms.plain)
     coded, of_target = (
         Coded(target.margin, target.codes),
         [1.0] * len(target.series) if model else _shares_of_target(target),
     )
-    for owner, best in _best_pairs(terms, owners, partners, target.series).items():
-        feature, other = tested[owner], contrasts[owners[best.partner]]
-        x, z, y = (
-            terms[best.own].astype(float),
-            terms[best.partner].astype(float),
-            target.series[best.target],
-        )
-        tried = (
-            len(contrasts[owner].series) * (len(partners) - int(shares[owner])) * len(target.series)
-        )
+    for owner, best in _best_pairs(terms, partners, target.series).items():
+        feature, other = tested[owner], terms.sources[best.partner]
+        x, z = terms.series[[best.own, best.partner]].astype(float)
+        y = target.series[best.target]
+        sides = terms.weights[owners == owner], terms.weights[partners[owners[partners] != owner]]
+        products = len(sides[0]) * len(sides[1]) * len(target.series)
+        # Weighted Bonferroni: all the products' weight over this one's.
+        tried = float(sides[0].sum() * sides[1].sum() * len(target.series))
+        tried /= float(terms.weights[best.own] * terms.weights[best.partner])
         promising = math.erfc(best.z / 2**0.5) * tried < PROMISING
         found = (
-            _apart_from_main_effects(x, z, y, slope)
+            _apart_from_main_effects(terms, best, y, slope)
             if promising
             else correlate(x, z * y - (z * y).mean())
         )
@@ -198,7 +255,7 @@ def add_interactions(context: Context, features: Sequence[Evidence]) -> None:
             ways = ([standard(x * z)], [standard(y)]), ([standard(x)], [standard(z * y)])
             inflation = max(dependence.between(rows, *way) for way in ways)
         names = feature.name, column.name
-        why = f"The best of {count(tried, 'product')} is with {other.margin.name}."
+        why = f"The best of {count(products, 'product')} is with {other.margin.name}."
         result = score_result(
             "interaction",
             names,
@@ -224,12 +281,12 @@ def add_interactions(context: Context, features: Sequence[Evidence]) -> None:
             if 10**part.log10_p <= settings.alpha:
                 # The best of many products overstates its effect, unless it is significant.
                 explained = Explained.from_share(found.r**2, size - 1, 1, 1.0, inflation.factor)
-                shown = part.log10_p < (before.log10_p or 0)
-                picture = (
-                    _pair_chart(contrasts[owner], other, coded, column, inflation.factor)
-                    if shown
-                    else None
-                )
+                picture = None
+                if part.log10_p < (before.log10_p or 0):
+                    own = terms.sources[best.own]
+                    picture, risk = _pair_chart(own, other, coded, column, inflation.factor)
+                    if attribute == "association" and not model:
+                        feature.risk_ratio = risk
                 part = part._replace(
                     result=part.result.model_copy(update={"chart": picture}),
                     explained=explained,

@@ -94,6 +94,8 @@ class Fitted:
     """Together the features tell every row's class."""
     turned: dict[str, float] = field(default_factory=dict)
     """The coefficients whose sign is against the feature's clear correlation with the target."""
+    exempt: dict[str, TestResult] = field(default_factory=dict)
+    """The features that may not be removed, each with the test whose finding has no term."""
 
 
 class _Model:

@@ -133,13 +133,13 @@ def _is_clock(column: Column | None) -> bool:
     return bool(column and (column.type == "datetime" or column.identifier or are_years(column)))
 
 
-def _sorted_by(context: Context, order: Ints, clocks: Collection[str]) -> list[np.ndarray] | None:
+def _sorted_by(context: Context, key: Column, clocks: Collection[str]) -> list[np.ndarray] | None:
     """Indicators for any column that comes in runs along a row number.
 
     None if the target or a measurement only rises or falls, as in a file sorted and then numbered.
     """
-    dataset, runs = context.dataset, []
-    others = {*dataset.features} - {name for name in clocks if _is_clock(dataset.peek(name))}
+    dataset, order, runs = context.dataset, np.argsort(key.values), []
+    others = {*dataset.features} - {key.name, *(n for n in clocks if _is_clock(dataset.peek(n)))}
     for column in chain([dataset.target], map(dataset.column, sorted(others))):
         steps = np.diff(column.values[order])
         steps = steps[np.abs(steps) > 0]
@@ -164,7 +164,7 @@ def _as_time(
         degree = 0
     trend = list(np.polynomial.legendre.legvander(2 * units / units.max() - 1, degree).T)
     if key.type == "numeric" and units.max() + 1 == len(units) and not are_years(key):
-        if (runs := _sorted_by(context, np.argsort(units), clocks)) is None:
+        if (runs := _sorted_by(context, key, clocks)) is None:
             return None
         trend += runs
     target = Likeness.of(units, _left_by(y, np.array(trend, float)), nearby(key))

@@ -46,7 +46,7 @@ def target_plot(feature: Feature, chart: Chart, results: ResultsFile, room: floa
         caption = (
             f"{'Rate of ' * rates}{figures.clip(chart.of, 70)} over the pair, with 95% intervals; "
         )
-        caption += "dashed: overall."
+        caption += "dashed: overall. The rows of each line are divided among the panels."
     elif single:
         what = "Rate of " * rates + figures.clip(chart.series[0], 70)
         caption = f"{what} with 95% intervals; dashed: overall, {overall_text}."
@@ -57,7 +57,8 @@ def target_plot(feature: Feature, chart: Chart, results: ResultsFile, room: floa
         )
         caption = f"Share of {classes} of {figures.clip(results.target.name)} with 95% intervals; "
         caption += "dashed: overall. Each panel has its own scale."
-    heads = [chart.by or feature.name, "Rows", *["Rate" if rates else "Mean"] * single]
+    counted = "Rows in all" if chart.of else "Rows"
+    heads = [chart.by or feature.name, counted, *["Rate" if rates else "Mean"] * single]
     return Plot(heads, rows, panels, caption, 30, room)
 
 

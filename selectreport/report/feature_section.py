@@ -108,6 +108,8 @@ def _facts(feature: Feature, results: ResultsFile) -> list[str]:
 def _caution(feature: Feature, results: ResultsFile) -> str:
     if not (text := only_alone(feature, results.policy.alpha)):
         return ""
+    if feature.found_by == "interaction":
+        return f"{text}. The regression has no term for their product, so it can miss this effect."
     limit = " The regression fits a straight line, so it can miss this shape."
     return f"{text}." + limit * is_curved(feature)
 

@@ -52,7 +52,9 @@ def only_alone(feature: Feature, alpha: float) -> str:
         return ""
     if alone.log10_p is None or given.log10_p is None:
         return ""
-    text = f"p\xa0=\xa0{p_text(alone.log10_p)} alone, {p_text(given.log10_p)} given the rest"
+    found = find_test(feature, feature.found_by)
+    how = f"together with {found.partner}" if found and found.partner else "alone"
+    text = f"p\xa0=\xa0{p_text(alone.log10_p)} {how}, {p_text(given.log10_p)} given the rest"
     if 10**given.log10_p <= alpha and given.log10_p_adjusted is not None:
         text += f", adjusted to {p_text(given.log10_p_adjusted)}"
     return text

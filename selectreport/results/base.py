@@ -18,6 +18,7 @@ REASONS = {
     "ranked_out": "Ranked out",
     "passed": "Passed every check",
     "exact_fit": "Part of an exact fit",
+    "no_term": "No regression term for its effect",
     "constant": "Constant",
     "all_missing": "No values",
     "low_variance": "Low variance",

@@ -30,10 +30,11 @@ _COMPANIONS = [
     Description(
         "interaction",
         "Interaction test",
-        "Correlates the target with the product of two features' standardised ranks or levels, "
-        "after each feature's own effect is removed. The p-value is that of the feature's best "
-        "partner, times the number of products tried. The variance is robust.",
-        "The effect of {x} on {y} does not depend on any other feature.",
+        "Correlates the target with the product of two features' contrasts, such as their ranks or "
+        "common levels, after each feature's own effect is removed. The p-value is that of the "
+        "feature's best product, corrected for all those tried. The variance is robust.",
+        "None of the products tried, of {x} with one other feature, is correlated with {y} beyond "
+        "the two features' own effects.",
         "The effect of {x} on {y} depends on another feature.",
     ),
     Description(
@@ -48,8 +49,8 @@ _COMPANIONS = [
         "band",
         "Band test",
         "Scans both ends and all narrow bands of the feature, from an eighth of the rows down to "
-        "1 in 256, and compares the most unusual band with the other rows. Its weight is divided "
-        "among all the bands scanned.",
+        "1 in 256, and compares the most unusual band with the other rows. The p-value is "
+        "corrected for all the bands scanned.",
         "{y} is the same in each band of {x} as elsewhere.",
         "{y} differs in some band of {x}.",
     ),
@@ -94,9 +95,10 @@ _COMPANIONS = [
     Description(
         "cycle",
         "Cycle test",
-        "Compares the target across the hours, the weekdays and the months of a date.",
-        "{y} is the same at every hour, weekday and month of {x}.",
-        "{y} differs by the hour, weekday or month of {x}.",
+        "Compares the target across the hours, the weekdays, the days of the month and the months "
+        "of a date. The p-value is the smallest of the four, times four.",
+        "{y} is the same at every hour, weekday, day of the month and month of {x}.",
+        "{y} differs by the hour, weekday, day of the month or month of {x}.",
     ),
     Description(
         "changes",

@@ -90,6 +90,8 @@ class Dependence:
 
     group: Ints | None = None
     period: Ints | None = None
+    most_over_time: float = math.inf
+    """A limit on the design effect of time, for a feature that the calendar fixes."""
 
     @classmethod
     def of(cls, group: Ints | None, time: Floats | None) -> "Dependence | None":
@@ -114,7 +116,7 @@ class Dependence:
             excess, df = within_groups(group, period, xs, ys)
             factor += excess
         if period is not None:
-            factor += over_time(period, xs, ys)
+            factor += min(over_time(period, xs, ys), self.most_over_time - 1)
         return Inflation(min(factor, n) if factor >= NEGLIGIBLE else 1.0, df)
 
     def of_mean(self, values: np.ndarray) -> float:

@@ -9,7 +9,7 @@ from selectreport.stats.column import Column, Floats
 from selectreport.stats.margin import Margin, fewest_rows, usable
 from selectreport.stats.pair import Coded
 
-CONTRASTS = 6
+CONTRASTS, FEW_CODES = 6, 12
 
 
 class Contrasts(NamedTuple):
@@ -40,6 +40,39 @@ class Contrasts(NamedTuple):
         share = margin.counts[levels, None] / margin.n
         series = ((codes == np.array(levels)[:, None]) - share) / np.sqrt(share * (1 - share))
         return cls(series * present, codes, margin)
+
+    def finer(self, column: Column) -> list["Contrasts"]:
+        """What the column's ranks or levels miss, as one series each.
+
+        These are being missing, each of a few codes, the distance from the median, and a weekend.
+        """
+        margin, present = self.margin, self.codes >= 0
+
+        def flag(inside: np.ndarray, *labels: str) -> Contrasts:
+            values = np.where(present, inside, np.nan)
+            return Contrasts.of(Column(column.name, "binary", values, labels))
+
+        found = [] if present.all() else [Contrasts.of(column, presence_only=True)]
+        if margin.ordered and len(margin) > 2 and len(self.series):
+            if (
+                margin.type != "datetime"
+                and len(margin) <= FEW_CODES
+                and not (margin.keys % 1).any()
+            ):
+                names = (
+                    [f"{key:.0f}" for key in margin.keys]
+                    if margin.quantity
+                    else map(margin.label, range(len(margin)))
+                )
+                found += [flag(self.codes == k, "any other", name) for k, name in enumerate(names)]
+            else:
+                away = np.abs(self.series[0])
+                away = (away - away[present].mean()) / (away[present].std() or 1.0) * present
+                found.append(self._replace(series=away[None]))
+            if margin.type == "datetime":
+                weekend = (np.floor(margin.keys) + 3) % 7 >= 5
+                found.append(flag(weekend[self.codes], "Monday to Friday", "the weekend"))
+        return [contrast for contrast in found if len(contrast.series)]
 
 
 class Correlation(NamedTuple):

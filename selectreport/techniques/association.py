@@ -35,8 +35,9 @@ WHERE = {
 
 
 def _found(selection: Selection, feature: Evidence, p: str) -> str:
-    test = feature.association and feature.association.found_by
-    assert test
+    found = feature.association
+    assert found and found.best
+    test = found.best.result
     size = size_label(selection, feature).capitalize()
     if (
         test.effect
@@ -50,6 +51,11 @@ def _found(selection: Selection, feature: Evidence, p: str) -> str:
     advice = f"; its values are not tested, so {PRESENCE}" if feature.screen else ""
     finder = TESTS[test.test].in_text
     text, risk = f"{size}{where}, found by {finder} {figures(test, p)}{advice}.", feature.risk_ratio
+    if found.best.view_share < 1:
+        text += (
+            " That interval ignores the search; allowing for it, the strength is "
+            f"{found.strength.low:.2f} to {found.strength.high:.2f}."
+        )
     if risk and risk.low > 1:
         text += f" {risk.direction} (95% CI {number(risk.low, 2)} to {number(risk.high, 2)})."
     return text

@@ -6,22 +6,32 @@ from typing import Any
 
 import numpy as np
 
-from selectreport.decision.explain import ending, p_clause, p_of
+from selectreport.decision.explain import ending, figures, p_clause, p_of
 from selectreport.decision.flags import CHECK_TIMING
 from selectreport.decision.selection import Selection
 from selectreport.decision.technique import Judgement, Review, Sign, Technique, by_p_value
 from selectreport.execution.context import Context
 from selectreport.multivariate.design import Span
 from selectreport.multivariate.regression import ABOUT, Fitted, Request, regress
+from selectreport.stats.companions import COMPANIONS
 from selectreport.stats.margin import QUANTITIES, usable
+from selectreport.univariate.association import Part
 from selectreport.univariate.evidence import Evidence, presence_only_names, strongest_first
-from selectreport.wording import count, series
+from selectreport.wording import count, p_text, series
 
 ALL_FEATURES, STRONGEST = 100, 50
 """A regression that only informs takes all features up to the first number, else the second."""
 DECIDING_FEATURES = 1_000
 ON_ITS_OWN = ("not_significant", "too_weak", "ranked_out", "low_information")
 """Reasons that judge a feature without the others."""
+CURVES = ("shape", "curvature", "band")
+NO_TERM = {
+    "interaction": "its interaction with {partner}",
+    "cycle": "its effect over the calendar",
+    "levels": "the effect of its values taken as codes",
+    "classes": "its effect on the target's values taken as classes",
+}
+"""The tests whose patterns neither a line nor a spline can follow."""
 
 
 def _curves(features: Sequence[Evidence], alpha: float) -> dict[str, Span]:
@@ -31,11 +41,25 @@ def _curves(features: Sequence[Evidence], alpha: float) -> dict[str, Span]:
         found = feature.own or feature.association
         if not found or feature.screen or feature.type not in QUANTITIES:
             continue
-        parts = [p for p in found.parts if p.result.test in ("shape", "curvature", "band")]
+        parts = [p for p in found.parts if p.result.test in CURVES]
         parts = [p for p in parts if 10**p.log10_p <= alpha and p.share > 2 * found.parts[0].share]
         if parts:
             curves[feature.name] = next((part.span for part in parts if part.span), None)
     return curves
+
+
+def _without_term(feature: Evidence, alpha: float) -> Part | None:
+    """A significant pattern that explains far more than those which the regression has terms for."""
+    if not (found := feature.own or feature.association):
+        return None
+    unseen = NO_TERM.keys() - ({"levels"} if feature.type not in QUANTITIES else set())
+    followed = [
+        found.parts[0],
+        *(p for p in found.parts if p.result.test in (*CURVES, "missingness")),
+    ]
+    least = 2 * max(part.share for part in followed)
+    parts = [p for p in found.parts if p.result.test in unseen and 10**p.log10_p <= alpha]
+    return max((p for p in parts if p.share > least), key=lambda p: p.share, default=None)
 
 
 def _fit(context: Context, candidates: Sequence[Evidence]) -> Fitted:
@@ -77,9 +101,26 @@ def _fit(context: Context, candidates: Sequence[Evidence]) -> Fitted:
     )
     fitted = regress(columns, request)
     failed = {step.feature for step in fitted.summary.steps}
-    if curves := _curves([f for f in candidates if f.name in failed], spec.decision.alpha):
-        fitted = regress(columns, replace(request, curves={**(request.curves or {}), **curves}))
+    failing = [feature for feature in candidates if feature.name in failed]
+    # Bonferroni's level, since no later correction applies to a feature that is exempt.
+    level = spec.decision.alpha / len(candidates)
+    exempt = {f.name: part.result for f in failing if (part := _without_term(f, level))}
+    curves = _curves([f for f in failing if f.name not in exempt], spec.decision.alpha)
+    if curves or exempt:
+        request = replace(
+            request,
+            curves={**(request.curves or {}), **curves},
+            overridden={*request.overridden, *exempt},
+        )
+        fitted = regress(columns, request)
+        fitted.exempt = exempt
+    if curves:
         notes.append(f"A straight line missed {series(list(curves))}, so a spline was fitted.")
+    if exempt:
+        notes.append(
+            f"The fit has no term for the effect found in {series(list(exempt))}, "
+            "so that is no ground for removal."
+        )
     beyond = dict.fromkeys(names[most:], f"The fit takes the {most:,} strongest features.")
     fitted.summary.notes.extend(notes)
     fitted.summary.not_fitted.update(beyond)
@@ -96,6 +137,7 @@ def _judge(selection: Selection, fitted: Fitted) -> dict[str, Judgement]:
         idle = [name for name, said in found.items() if not said.passed]
         found |= dict.fromkeys(idle, Judgement(None, "Separated"))
     found |= {s.feature: Judgement(False, "", s.log10_p, s.log10_p_adjusted) for s in summary.steps}
+    found |= dict.fromkeys(fitted.exempt, Judgement(True, "No term", reason="no_term"))
     if summary.exact_fit:
         found |= dict.fromkeys(
             summary.fitted, Judgement(False, "Adds nothing", reason="adds_nothing")
@@ -129,7 +171,8 @@ class RegressionTests(Technique):
     def rule(self, limit: str) -> str:
         return (
             f"A feature's p-value in the regression must be {limit}; the least significant leaves "
-            "and the model is refitted, until all pass."
+            "and the model is refitted, until all pass. A feature whose effect it has no term for, "
+            "such as an interaction, stays."
         )
 
     def explain(self, selection: Selection, feature: Evidence) -> str:
@@ -147,6 +190,13 @@ class RegressionTests(Technique):
                 return f"{target} follows exactly from other features, so it has nothing to add."
             case "redundant":
                 return why
+            case "no_term":
+                test = fitted.exempt[name]
+                return (
+                    f"The regression has no term for {NO_TERM[test.test].format(partner=test.partner)}, "
+                    f"so it cannot judge it. It is kept on the evidence of {COMPANIONS[test.test].in_text} "
+                    f"{figures(test, f'p = {p_text(test.log10_p or 0)}')}{ending(feature)}"
+                )
             case "untestable":
                 return f"The regression decides, and could not test it: {why[0].lower()}{why[1:]}"
             case "significant":
@@ -165,7 +215,7 @@ class RegressionTests(Technique):
             yield Sign("leakage", name, f"{sign}. {CHECK_TIMING.format(target)}")
         for name, slope in fitted.turned.items():
             said = selection.judgement("regression", name)
-            if said and said.passed and name in selection.selected:
+            if said and said.passed and name in selection.selected and name not in fitted.exempt:
                 alone, given = ("falls", "rises") if slope > 0 else ("rises", "falls")
                 text = (
                     f"Alone, {fitted.summary.outcome} {alone} with it. Given the other features, "

@@ -17,7 +17,7 @@ from selectreport.stats.overlap import Overlap
 from selectreport.stats.subsets import Subsets, overlaps_in, retest
 from selectreport.stats.tails import Z95, critical
 from selectreport.univariate.adjusted import run_adjusted
-from selectreport.univariate.findings import Choice, Finding, TestSettings, run
+from selectreport.univariate.findings import Choice, Finding, TestSettings, as_best_view, run
 from selectreport.univariate.planner import Plan, companion, obstacle
 
 PROMISING = -0.7
@@ -57,6 +57,7 @@ class Part(NamedTuple):
     halves: tuple[Floats, Floats] | None = None
     """Its log10 p-value and the share that it explains, in each half-sample."""
     span: tuple[float, float] | None = None
+    view_share: float = 1.0
 
     @property
     def log10_p(self) -> float:
@@ -79,7 +80,11 @@ class Part(NamedTuple):
             found = finding.retest(halves)
         elif halves:
             found = retest(overlap, overlaps_in(overlap, halves), finding.inflation.factor)
-        return cls(finding.result, finding.explained, scale, found, finding.span)
+        if found:
+            found = found[0] - math.log10(finding.view_share), found[1]
+        return cls(
+            finding.result, finding.explained, scale, found, finding.span, finding.view_share
+        )
 
 
 def _of_all_classes(overlap: Overlap) -> float:
@@ -140,7 +145,8 @@ class Association:
     def strength(self) -> Estimate:
         def low(part: Part, explained: Explained) -> float:
             # Each lower limit is at its test's share of the level, since the best of them is used.
-            return explained.limit(-critical("normal", 0.05 * (part.result.weight or 1), ()))
+            level = 0.05 * (part.result.weight or 1) * part.view_share
+            return explained.limit(-critical("normal", level, ()))
 
         return Estimate(
             value=float(self._combined(lambda _, explained: explained.value)),
@@ -203,13 +209,14 @@ def _searched(
             choice = companion(
                 search.role, view.pair, search.purpose, settings.null_model, view.method
             )
-            overlap, weight = choice.overlap, weights[search.role] * view.share
+            overlap, weight = choice.overlap, weights[search.role]
             if not settings.null_model:
-                quick = overlap.null.tail(overlap.trace) - math.log10(weight)
+                quick = overlap.null.tail(overlap.trace) - math.log10(weight * view.share)
                 larger = quick < alpha and overlap.r2 * overlap.n / target.n > LARGER * share
                 if not (larger or quick < min(best, max(alpha, PROMISING))):
                     continue
             finding = _run(choice, feature, target.name, settings, weight)._replace(span=view.span)
+            finding = as_best_view(finding, view.share, settings.alpha)
             part = Part.of(finding, target, None)
             if part.log10_p < min(best, 0) or (
                 part.log10_p < alpha and part.share > LARGER * share

@@ -1,6 +1,7 @@
 """The unit of work: one feature column against the target. Only aggregates come out."""
 
 import hashlib
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -12,14 +13,15 @@ from selectreport.errors import DataError
 from selectreport.results import Chart, ColumnType, Effect, Profile, TestResult
 from selectreport.spec import Spec
 from selectreport.stats.column import Column, Floats
-from selectreport.stats.dependence import Dependence, standard
+from selectreport.stats.dependence import standard
 from selectreport.stats.margin import fewest_rows
 from selectreport.stats.pair import Coded, Pair, pair_up
 from selectreport.stats.score import Contrasts, correlate
 from selectreport.stats.subsets import Subsets
 from selectreport.univariate import leaks
 from selectreport.univariate.association import Association, Part, Score, combine, run_plan
-from selectreport.univariate.changes import follows_calendar, new_parts
+from selectreport.univariate.calendar import Calendar
+from selectreport.univariate.changes import new_parts
 from selectreport.univariate.chart import Bins, chart, publishable, risk_ratio
 from selectreport.univariate.findings import Finding, TestSettings
 from selectreport.univariate.hints import Hint, dependence_hints
@@ -79,6 +81,7 @@ class FeatureContext:
     has_partners: bool = False
     """Whether there are other features to interact with."""
     target_changes: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    calendar: Calendar | None = None
 
 
 class ColumnFault(NamedTuple):
@@ -165,21 +168,9 @@ def plan_column(context: FeatureContext, column: Column, pinned: str | None = No
         plain = settings.without_controls if context.dataset.target.extras else None
         settings, later = replace(settings, null_model=plain), ()
     if (dependence := settings.dependence) and pair.n:
-        dataset, time = context.dataset, context.dataset.time
-        if (
-            dependence.period is not None
-            and time is not None
-            and follows_calendar(
-                column.values,
-                dependence.period,
-                time,
-                dates=dataset.time_is_date,
-                ordered=pair.x.ordered,
-            )
-        ):
-            settings = replace(
-                settings, dependence=Dependence.of(dataset.group, None) or Dependence()
-            )
+        most = context.calendar.design_effect(column.values) if context.calendar else math.inf
+        if math.isfinite(most):
+            settings = replace(settings, dependence=replace(dependence, most_over_time=most))
         elif len(context.target_changes) and not column.identifier:
             changes = new_parts(dependence, Contrasts.of(column, ranks=False).series)
             later += ("changes",) * bool(len(changes))

@@ -1,5 +1,6 @@
 """Runs one chosen test and writes down its evidence."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -63,6 +64,8 @@ class Finding(NamedTuple):
     """The values that a band runs from and to."""
     retest: Callable[[Subsets], tuple[Floats, Floats]] | None = None
     """For a score test, its log10 p-value and share explained in each half-sample."""
+    view_share: float = 1.0
+    """Where it is the best of several views of the feature, this view's share of the level."""
 
 
 def verdict_fields(p: PValue, reading: Statistic | None, alpha: float) -> dict[str, Any]:
@@ -90,6 +93,21 @@ def verdict_fields(p: PValue, reading: Statistic | None, alpha: float) -> dict[s
         "rule": rule,
         "conclusion": f"H0 is {outcome} at the {number(alpha)} level (p = {p_text(p.log10)}).",
     }
+
+
+def as_best_view(finding: Finding, share: float, alpha: float) -> Finding:
+    """With the p-value of the whole search. The best view's statistic has no textbook distribution."""
+    result = finding.result
+    if share == 1 or result.log10_p is None:
+        return finding
+    p = PValue(min(result.log10_p - math.log10(share), 0.0), "approximate")
+    notes = [
+        f"The p-value allows for the search: it is {number(1 / share)} times that of this "
+        f"comparison alone, {p_text(result.log10_p)}.",
+        result.note,
+    ]
+    fields = verdict_fields(p, None, alpha) | {"note": " ".join(filter(None, notes))}
+    return finding._replace(result=result.model_copy(update=fields), view_share=share)
 
 
 def large_sample_p(reading: Statistic) -> PValue:

@@ -23,7 +23,7 @@ def score_result(
     role: str,
     names: tuple[str, str],
     found: Correlation,
-    tried: int,
+    tried: float,
     inflation: Inflation,
     settings: TestSettings,
     **fields: Any,
@@ -48,7 +48,7 @@ def score_result(
 
 
 def score_halves(
-    found: Correlation, result: TestResult, tried: int, halves: Subsets, rows: Ints | None
+    found: Correlation, result: TestResult, tried: float, halves: Subsets, rows: Ints | None
 ) -> tuple[Floats, Floats]:
     """A score test again in each half-sample, whose variance is half of the whole's."""
     block = halves.block if rows is None else halves.block[rows]

@@ -24,7 +24,7 @@ from selectreport.stats.overlap import Overlap
 from selectreport.stats.pair import Pair
 
 SEARCH_ROWS = 30
-COMMON_VALUE, MOST_CLASSES = 5, 200
+COMMON_VALUE, MOST_CLASSES, ROWS_PER_CLASS = 5, 200, 3
 CLIPPED_MEANS = replace(
     MAIN_TESTS["anova"], sides=(MAIN_TESTS["anova"].sides[0], ("clipped", frozenset({"numeric"})))
 )
@@ -141,13 +141,16 @@ def _common_values(pair: Pair) -> Iterator[FeatureView]:
 def _cycles(pair: Pair) -> Iterator[FeatureView]:
     days = np.clip(pair.x.keys, -719162, 2932896)
     whole = np.floor(days).astype(np.int64)
+    dates = whole.astype("M8[D]")
+    months = dates.astype("M8[M]")
     parts = {
         "hour": (
             ((days - whole) * 24 + 1e-6).astype(int) % 24,
             [f"{hour}:00" for hour in range(24)],
         ),
         "weekday": ((whole + 3) % 7, list(WEEKDAYS)),
-        "month": (whole.astype("M8[D]").astype("M8[M]").astype(int) % 12, list(MONTHS)),
+        "day of the month": ((dates - months).astype(int), [str(day) for day in range(1, 32)]),
+        "month": (months.astype(int) % 12, list(MONTHS)),
     }
     for part, (place, labels) in parts.items():
         view = _grouped(pair, place, labels, name=f"the {part} of {pair.x.name}")
@@ -212,7 +215,7 @@ def searches(
         add(
             "spread", "The target's spread may change", lambda: _groups(pair).swapped.binned.swapped
         )
-    if two_readings and y.quantity and len(y) <= min(MOST_CLASSES, pair.n / 10):
+    if two_readings and y.quantity and len(y) <= min(MOST_CLASSES, pair.n / ROWS_PER_CLASS):
         add(
             "classes",
             "The target's whole numbers may be classes",

@@ -7,7 +7,7 @@ import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
-from scipy.stats import fisher_exact
+from scipy.stats import chi2_contingency, fisher_exact
 from scipy.stats.contingency import crosstab, relative_risk
 from sklearn.metrics import mutual_info_score
 
@@ -154,3 +154,95 @@ def test_a_deciding_regression_follows_a_curve():
     x, z, error = rng(0).normal(size=(3, 1000))
     results = analyze({"x": x, "z": z, "y": x * x + z + error}, decision={"by": ["regression"]})
     assert {*results.selected} == {"x", "z"} and results.regression.r_squared > 0.6
+
+
+def _days(random, rows=2000):
+    return pd.Timestamp("2023") + pd.to_timedelta(random.integers(700, size=rows), "D")
+
+
+def _partner(kind, random):
+    """A partner, where it turns the effect round, and a panel that must show that."""
+    z, codes, days = random.normal(size=2000), random.integers(8, size=2000), _days(random)
+    return {
+        "missing": (np.where(codes < 4, np.nan, z), codes < 4, "z: missing"),
+        "codes": (codes, np.isin(codes, [1, 2, 5, 6]), "z: any other"),
+        "size": (z, abs(z) > 0.674, "z: "),
+        "weekend": (days, np.asarray(days.dayofweek > 4), "z: the weekend"),
+    }[kind]
+
+
+@pytest.mark.parametrize("kind", ["missing", "codes", "size", "weekend"])
+def test_an_effect_that_turns_with_a_finer_contrast_is_kept(kind):
+    z, turned, panel = _partner(kind, random := rng(0))
+    x, error = random.normal(size=(2, 2000))
+    y = 4 * x * (turned - turned.mean()) + error > 0
+    results = hard_cases.run(noise(random, 2000, 4).assign(x=x, z=z, y=y))
+    assert {*results.selected} == {"x", "z"}
+    assert any(panel in name for name in evidence(results, test="interaction").chart.series)
+
+
+def test_related_features_whose_effects_add_up_do_not_interact():
+    z, other, error = rng(0).normal(size=(3, 4000))
+    results = hard_cases.run(pd.DataFrame({"x": z + other, "z": z, "y": 2 * z + error}))
+    assert evidence(results, test="interaction").p_value > 0.05
+
+
+def test_an_interaction_is_described_as_the_pair_s():
+    x, z = rng(0).random((2, 2000)) < 0.5
+    y = rng(1).random(2000) < np.where(x & z, 0.5, np.where(x | z, 0.05, 0.4))
+    results = analyze({"x": x, "z": z, "y": y})
+    expected = relative_risk(y[x & z].sum(), (x & z).sum(), y[~(x & z)].sum(), (~(x & z)).sum())
+    risk = feature(results).risk_ratio
+    assert risk.value == approx(expected.relative_risk) and " and z is " in risk.direction
+    assert "Rows in all" in render(results, "html").decode()
+    page = render(analyze(hard_cases.product(rng(0))), "html").decode()
+    assert "together with z, " in page and "no term for their product" in page
+
+
+@pytest.mark.parametrize(
+    ("make", "search", "weight", "times"),
+    [
+        (hard_cases.narrow_band, "band", 0.025, (100, 5000)),
+        (hard_cases.weekday, "cycle", 0.02, (3.99, 4.01)),
+    ],
+)
+def test_the_p_value_of_a_search_allows_for_it(make, search, weight, times):
+    frame = make(rng(0))
+    if search == "band":
+        frame["y"] |= rng(1).random(2000) < 0.3
+    results = hard_cases.run(frame.assign(y=frame["y"] > 0.5))
+    test, found = evidence(results, test=search), feature(results)
+    alone = chi2_contingency(test.contingency.observed, correction=False).pvalue
+    assert times[0] < test.p_value / alone < times[1] and test.weight == weight
+    assert test.law is None and test.critical_value is None and "if p ≤ 0.05" in test.rule
+    assert f"strength is {found.strength_low:.2f} to {found.strength_high:.2f}" in found.explanation
+
+
+@pytest.mark.parametrize("by", [["association", "regression"], ["regression"]])
+def test_a_deciding_regression_keeps_effects_that_it_has_no_term_for(by):
+    a, b, error = (random := rng(0)).normal(size=(3, 2000))
+    w, k = _days(random), random.integers(21, size=2000)
+    y = 2 * a * b + 3 * np.asarray(w.dayofweek > 4) + 3 * (k % 2) + error
+    results = analyze(noise(random, 2000, 3).assign(a=a, b=b, w=w, k=k, y=y), decision={"by": by})
+    assert {*results.selected} == {*"abwk"} and not {*"abwk"} & {
+        s.feature for s in results.regression.steps
+    }
+    if by == ["regression"]:
+        assert feature(results, "a").reason == "no_term"
+        assert "no term for its interaction with b" in feature(results, "a").explanation
+    assert "no ground for removal" in render(results, "html").decode()
+
+
+def test_class_codes_are_read_as_classes_in_a_small_table():
+    y = rng(0).integers(26, size=150)
+    results = hard_cases.run(noise(rng(1), 150).assign(x=y % 2 + rng(2).normal(0, 0.3, 150), y=y))
+    assert results.selected == ["x"] and feature(results).found_by == "classes"
+
+
+def test_the_first_days_of_the_month_are_found():
+    x = _days(rng(0))
+    results = hard_cases.run(
+        pd.DataFrame({"x": x, "y": 3.0 * np.asarray(x.day < 3) + rng(1).normal(size=2000)})
+    )
+    assert evidence(results, test="cycle").chart.by == "the day of the month of x"
+    assert results.selected == ["x"]
