@@ -1,7 +1,7 @@
 """Finds each feature's best partner: the one whose product with it says most about the target.
 
 With U the features' standardised contrasts and r one of the target's, `(U * r) @ U.T` holds every
-pair's score statistic. Only each feature's best pair is then tested with care.
+pair's score statistic. Only each feature's best pairs are then tested with care.
 """
 
 import math
@@ -19,6 +19,7 @@ from selectreport.stats.intervals import Explained
 from selectreport.stats.margin import Margin, fewest_rows
 from selectreport.stats.pair import Coded, Coding, Pair
 from selectreport.stats.score import Contrasts, Correlation, correlate
+from selectreport.stats.tails import chi2_tail
 from selectreport.univariate.association import Part
 from selectreport.univariate.chart import Bins, chart, risk_ratio
 from selectreport.univariate.evidence import Evidence, strongest_first
@@ -56,6 +57,10 @@ class _Best(NamedTuple):
     own: int
     partner: int
     target: int
+    weight: float
+
+    def promising(self, of_all: float) -> bool:
+        return math.erfc(self.z / 2**0.5) * of_all / self.weight < PROMISING
 
 
 def _terms(
@@ -91,9 +96,12 @@ def _terms(
     return _Terms(np.concatenate(series), np.array(owners, int), np.array(weights), sources, plain)
 
 
-def _best_pairs(terms: _Terms, partners: Ints, targets: Floats) -> dict[int, _Best]:
-    """For each feature, the rows of `terms` and of `targets` with the best rough evidence."""
-    best: dict[int, _Best] = {}
+def _best_pairs(terms: _Terms, partners: Ints, targets: Floats) -> dict[int, list[_Best]]:
+    """For each feature, the rows of `terms` and of `targets` with the best rough evidence.
+
+    The best pair of main contrasts is given too, since a finer one may only echo a main effect.
+    """
+    best: dict[tuple[int, bool], _Best] = {}
     # A chi-square's tail falls by about a factor of e for every 2 that it grows.
     owners, cost = terms.owners, (-2 * np.log(terms.weights)).astype(np.float32)
     for t, target in enumerate(targets):
@@ -106,13 +114,19 @@ def _best_pairs(terms: _Terms, partners: Ints, targets: Floats) -> dict[int, _Be
             z = z.round(3)
             merit = z * z - cost[part, None] - cost[partners]
             merit[owners[part, None] == owners[partners]] = -np.inf
-            for row, column in enumerate(merit.argmax(axis=1).tolist()):
-                figures = float(merit[row, column]), float(z[row, column])
-                found = _Best(*figures, start + row, int(partners[column]), t)
-                owner = int(owners[found.own])
-                if found.merit > (best[owner].merit if owner in best else -np.inf):
-                    best[owner] = found
-    return best
+            for main in (True, False):
+                among = (cost[part, None] + cost[partners] == 0) == main
+                chosen = np.where(among, merit, -np.inf)
+                for row, column in enumerate(chosen.argmax(axis=1).tolist()):
+                    figures = float(chosen[row, column]), float(z[row, column])
+                    key = int(owners[start + row]), main
+                    if figures[0] > (best[key].merit if key in best else -np.inf):
+                        pair = start + row, int(partners[column])
+                        best[key] = _Best(*figures, *pair, t, float(terms.weights[[*pair]].prod()))
+    pairs: dict[int, list[_Best]] = {}
+    for (owner, _), found in best.items():
+        pairs.setdefault(owner, []).append(found)
+    return pairs
 
 
 def _groups(found: Contrasts, most: int) -> tuple[Margin, Ints]:
@@ -147,6 +161,34 @@ def _apart_from_main_effects(terms: _Terms, best: _Best, y: Floats, slope: Float
     both[0] -= (main @ (slope * both[0])) @ inverse @ main
     both[1] -= slope * ((main @ both[1]) @ inverse @ main)
     return correlate(*both) if both[0].var() > 1e-9 else Correlation(0.0, 0.0, 0 * y)
+
+
+class _Tested(NamedTuple):
+    pair: _Best
+    found: Correlation
+    inflation: Inflation
+    tried: float
+    """The weight of all the feature's products over this one's, for Bonferroni's correction."""
+
+    @property
+    def evidence(self) -> float:
+        tail = chi2_tail(self.found.z**2 / self.inflation.factor, 1)
+        return round(-tail - math.log10(self.tried), 6)
+
+
+def _test(context: Context, terms: _Terms, pair: _Best, targets: Floats, weight: float) -> _Tested:
+    """`weight` is that of all the feature's products."""
+    y, settings = targets[pair.target], context.shared.settings
+    x, z = terms.series[[pair.own, pair.partner]].astype(float)
+    tried = weight / pair.weight
+    if not pair.promising(weight):
+        return _Tested(pair, correlate(x, z * y - (z * y).mean()), Inflation(), tried)
+    rows, model, inflation = context.shuffled[: len(y)], settings.null_model, Inflation()
+    slope = model.residuals[0].slope[rows] if model else np.ones(len(y))
+    if dependence := settings.dependence:
+        ways = ([standard(x * z)], [standard(y)]), ([standard(x)], [standard(z * y)])
+        inflation = max(dependence.between(rows, *way) for way in ways)
+    return _Tested(pair, _apart_from_main_effects(terms, pair, y, slope), inflation, tried)
 
 
 def _pair_chart(
@@ -212,7 +254,6 @@ def add_interactions(context: Context, features: Sequence[Evidence]) -> None:
     context.pool.announce("Looking for interactions")
     column = context.dataset.target.take(rows)
     target, model = Contrasts.of(column), settings.null_model
-    slope = model.residuals[0].slope[rows] if model else np.ones(size)
     if model:
         target = target._replace(series=model.series()[:, rows])
     place = {f.name: index for index, f in enumerate(tested)}
@@ -235,25 +276,17 @@ def add_interactions(context: Context, features: Sequence[Evidence]) -> None:
         Coded(target.margin, target.codes),
         [1.0] * len(target.series) if model else _shares_of_target(target),
     )
-    for owner, best in _best_pairs(terms, partners, target.series).items():
-        feature, other = tested[owner], terms.sources[best.partner]
-        x, z = terms.series[[best.own, best.partner]].astype(float)
-        y = target.series[best.target]
+    for owner, pairs in _best_pairs(terms, partners, target.series).items():
         sides = terms.weights[owners == owner], terms.weights[partners[owners[partners] != owner]]
         products = len(sides[0]) * len(sides[1]) * len(target.series)
-        # Weighted Bonferroni: all the products' weight over this one's.
-        tried = float(sides[0].sum() * sides[1].sum() * len(target.series))
-        tried /= float(terms.weights[best.own] * terms.weights[best.partner])
-        promising = math.erfc(best.z / 2**0.5) * tried < PROMISING
-        found = (
-            _apart_from_main_effects(terms, best, y, slope)
-            if promising
-            else correlate(x, z * y - (z * y).mean())
+        weight = float(sides[0].sum() * sides[1].sum() * len(target.series))
+        pairs.sort(key=lambda pair: -pair.merit)
+        hopeful = pairs[:1] + [p for p in pairs[1:] if p.promising(weight)]
+        best, found, inflation, tried = max(
+            (_test(context, terms, pair, target.series, weight) for pair in hopeful),
+            key=lambda test: test.evidence,
         )
-        inflation = Inflation()
-        if promising and (dependence := settings.dependence):
-            ways = ([standard(x * z)], [standard(y)]), ([standard(x)], [standard(z * y)])
-            inflation = max(dependence.between(rows, *way) for way in ways)
+        feature, other = tested[owner], terms.sources[best.partner]
         names = feature.name, column.name
         why = f"The best of {count(products, 'product')} is with {other.margin.name}."
         result = score_result(

@@ -49,7 +49,7 @@ def _curves(features: Sequence[Evidence], alpha: float) -> dict[str, Span]:
 
 
 def _without_term(feature: Evidence, alpha: float) -> Part | None:
-    """A significant pattern that explains far more than those which the regression has terms for."""
+    """A significant pattern that explains far more than those the regression has terms for."""
     if not (found := feature.own or feature.association):
         return None
     unseen = NO_TERM.keys() - ({"levels"} if feature.type not in QUANTITIES else set())
@@ -192,10 +192,11 @@ class RegressionTests(Technique):
                 return why
             case "no_term":
                 test = fitted.exempt[name]
+                effect = NO_TERM[test.test].format(partner=test.partner)
+                found = figures(test, f"p = {p_text(test.log10_p or 0)}")
                 return (
-                    f"The regression has no term for {NO_TERM[test.test].format(partner=test.partner)}, "
-                    f"so it cannot judge it. It is kept on the evidence of {COMPANIONS[test.test].in_text} "
-                    f"{figures(test, f'p = {p_text(test.log10_p or 0)}')}{ending(feature)}"
+                    f"The regression has no term for {effect}, so it is kept on the evidence of "
+                    f"{COMPANIONS[test.test].in_text} {found}{ending(feature)}"
                 )
             case "untestable":
                 return f"The regression decides, and could not test it: {why[0].lower()}{why[1:]}"

@@ -33,7 +33,7 @@ def _residuals(series: Floats, terms: Floats) -> Floats:
 
 
 def dickey_fuller(series: Floats, lags: int) -> tuple[float, float]:
-    """The augmented test's t for a series with mean 0, and its autoregression's long-run variance."""
+    """The augmented test's t for a series with mean 0, and the long-run variance of its fit."""
     steps = np.diff(series)
     terms = np.array([series[lags:-1], *(steps[lags - k : -k] for k in range(1, lags + 1))])
     inverse = np.linalg.pinv(terms @ terms.T, hermitian=True)
@@ -92,7 +92,7 @@ class Calendar:
         return cycles
 
     def _cycle_of(self, values: Floats) -> Ints | None:
-        """The cycle with which the values repeat, far more closely than from one time to the next."""
+        """The cycle in which the values repeat far more closely than from one time to the next."""
         near, step = 0.02 * np.ptp(values), np.abs(np.diff(values)).mean()
         for key, earlier, later in self._cycles:
             gaps = np.abs(values[later] - values[earlier])

@@ -96,7 +96,7 @@ def verdict_fields(p: PValue, reading: Statistic | None, alpha: float) -> dict[s
 
 
 def as_best_view(finding: Finding, share: float, alpha: float) -> Finding:
-    """With the p-value of the whole search. The best view's statistic has no textbook distribution."""
+    """With the p-value of the whole search, whose statistic has no textbook distribution."""
     result = finding.result
     if share == 1 or result.log10_p is None:
         return finding

@@ -12,7 +12,7 @@ from selectreport.univariate.calendar import Calendar, dickey_fuller
 
 rng = np.random.default_rng
 DAYS = pd.date_range("2020", periods=730)
-PARTS = pd.DataFrame({"year": DAYS.year, "month": DAYS.month, "weekday": DAYS.dayofweek})
+PARTS = pd.DataFrame({"year": DAYS.year, "month": DAYS.month, "weekday": DAYS.day_of_week})
 UNRELATED = {
     "steps": lambda random: pd.DataFrame(np.arange(730)[:, None] > random.integers(70, 660, 4)),
     "totals": lambda random: pd.DataFrame(1.5 * random.poisson(2, (730, 4)).cumsum(axis=0)),
@@ -37,12 +37,12 @@ def test_unrelated_features_of_time_are_dropped(kind, memory):
 
 
 def test_a_trend_and_seasons_are_kept():
-    y = np.arange(730) / 150 + 3 * np.cos(2 * np.pi * DAYS.dayofyear.to_numpy() / 365)
+    y = np.arange(730) / 150 + 3 * np.cos(2 * np.pi * DAYS.day_of_year.to_numpy() / 365)
     assert {*kept(PARTS, y + drifting(rng(0), 0.6))} == {"year", "month"}
 
 
 def test_a_weekly_effect_is_kept_though_the_target_wanders():
-    assert kept(PARTS, drifting(rng(0), 1) + 8 * (DAYS.dayofweek > 4)) == ["weekday"]
+    assert kept(PARTS, drifting(rng(0), 1) + 8 * (DAYS.day_of_week > 4)) == ["weekday"]
 
 
 @pytest.mark.parametrize(("dates", "step"), [(True, 1), (True, 1 / 24), (False, 1)])

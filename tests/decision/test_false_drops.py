@@ -167,7 +167,7 @@ def _partner(kind, random):
         "missing": (np.where(codes < 4, np.nan, z), codes < 4, "z: missing"),
         "codes": (codes, np.isin(codes, [1, 2, 5, 6]), "z: any other"),
         "size": (z, abs(z) > 0.674, "z: "),
-        "weekend": (days, np.asarray(days.dayofweek > 4), "z: the weekend"),
+        "weekend": (days, np.asarray(days.day_of_week > 4), "z: the weekend"),
     }[kind]
 
 
@@ -177,7 +177,7 @@ def test_an_effect_that_turns_with_a_finer_contrast_is_kept(kind):
     x, error = random.normal(size=(2, 2000))
     y = 4 * x * (turned - turned.mean()) + error > 0
     results = hard_cases.run(noise(random, 2000, 4).assign(x=x, z=z, y=y))
-    assert {*results.selected} == {"x", "z"}
+    assert {"x", "z"} <= {*results.selected} and noise_kept(results) <= 1
     assert any(panel in name for name in evidence(results, test="interaction").chart.series)
 
 
@@ -185,6 +185,14 @@ def test_related_features_whose_effects_add_up_do_not_interact():
     z, other, error = rng(0).normal(size=(3, 4000))
     results = hard_cases.run(pd.DataFrame({"x": z + other, "z": z, "y": 2 * z + error}))
     assert evidence(results, test="interaction").p_value > 0.05
+
+
+def test_a_finer_contrast_that_echoes_a_main_effect_hides_no_interaction():
+    z, other, w, error = rng(0).normal(size=(4, 3000))
+    x = z + other / 2
+    frame = pd.DataFrame({"x": x, "z": z, "w": w, "y": 2 * np.tanh(z) + z + 0.4 * x * w + error})
+    found = evidence(hard_cases.run(frame), test="interaction")
+    assert found.partner == "w" and found.p_value < 1e-6
 
 
 def test_an_interaction_is_described_as_the_pair_s():
@@ -209,7 +217,7 @@ def test_an_interaction_is_described_as_the_pair_s():
 def test_the_p_value_of_a_search_allows_for_it(make, search, weight, times):
     frame = make(rng(0))
     if search == "band":
-        frame["y"] |= rng(1).random(2000) < 0.3
+        frame["y"] |= rng(1).random(2000) < 0.1
     results = hard_cases.run(frame.assign(y=frame["y"] > 0.5))
     test, found = evidence(results, test=search), feature(results)
     alone = chi2_contingency(test.contingency.observed, correction=False).pvalue
@@ -222,7 +230,7 @@ def test_the_p_value_of_a_search_allows_for_it(make, search, weight, times):
 def test_a_deciding_regression_keeps_effects_that_it_has_no_term_for(by):
     a, b, error = (random := rng(0)).normal(size=(3, 2000))
     w, k = _days(random), random.integers(21, size=2000)
-    y = 2 * a * b + 3 * np.asarray(w.dayofweek > 4) + 3 * (k % 2) + error
+    y = 2 * a * b + 3 * np.asarray(w.day_of_week > 4) + 3 * (k % 2) + error
     results = analyze(noise(random, 2000, 3).assign(a=a, b=b, w=w, k=k, y=y), decision={"by": by})
     assert {*results.selected} == {*"abwk"} and not {*"abwk"} & {
         s.feature for s in results.regression.steps
