@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from selectreport.execution.context import Context
 from selectreport.results import Bin, Chart, Effect
@@ -16,7 +17,7 @@ from selectreport.stats.bins import fold, quantile_bins
 from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.dependence import Inflation, standard
 from selectreport.stats.intervals import Explained
-from selectreport.stats.margin import Margin, fewest_rows
+from selectreport.stats.margin import Margin, fewest_rows, midranks
 from selectreport.stats.pair import Coded, Coding, Pair
 from selectreport.stats.score import Contrasts, Correlation, correlate
 from selectreport.stats.tails import chi2_tail
@@ -140,6 +141,12 @@ def _groups(found: Contrasts, most: int) -> tuple[Margin, Ints]:
     return bins, np.append(place, -1).astype(np.intp)[found.codes]
 
 
+def _normal_scores(series: Floats) -> Floats:
+    """Van der Waerden's scores. On ranks, effects that add up seem to interact at the ends."""
+    _, codes, counts = np.unique(series, return_inverse=True, return_counts=True)
+    return standard(special.ndtri(midranks(counts) / (len(series) + 1))[codes])
+
+
 def _apart_from_main_effects(terms: _Terms, best: _Best, y: Floats, slope: Floats) -> Correlation:
     """Between the product and the target, once each feature's own effect is removed from both.
 
@@ -154,6 +161,8 @@ def _apart_from_main_effects(terms: _Terms, best: _Best, y: Floats, slope: Float
             powers.append(series)
             if index in (term, own[0]):
                 powers += [series * series, series * series * series]
+        if best.weight < 1:
+            powers.append(_normal_scores(terms.series[own[0]]))
     product = terms.series[best.own].astype(float) * terms.series[best.partner]
     main, both = np.array(powers), np.array([product, y])
     inverse = np.linalg.pinv((main * slope) @ main.T, 1e-10, hermitian=True)
@@ -185,6 +194,8 @@ def _test(context: Context, terms: _Terms, pair: _Best, targets: Floats, weight:
         return _Tested(pair, correlate(x, z * y - (z * y).mean()), Inflation(), tried)
     rows, model, inflation = context.shuffled[: len(y)], settings.null_model, Inflation()
     slope = model.residuals[0].slope[rows] if model else np.ones(len(y))
+    if pair.weight < 1 and not model:
+        y = _normal_scores(y)
     if dependence := settings.dependence:
         ways = ([standard(x * z)], [standard(y)]), ([standard(x)], [standard(z * y)])
         inflation = max(dependence.between(rows, *way) for way in ways)

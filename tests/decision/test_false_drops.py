@@ -181,9 +181,11 @@ def test_an_effect_that_turns_with_a_finer_contrast_is_kept(kind):
     assert any(panel in name for name in evidence(results, test="interaction").chart.series)
 
 
-def test_related_features_whose_effects_add_up_do_not_interact():
+@pytest.mark.parametrize("slope", [0, -2, 1])
+def test_related_features_whose_effects_add_up_do_not_interact(slope):
     z, other, error = rng(0).normal(size=(3, 4000))
-    results = hard_cases.run(pd.DataFrame({"x": z + other, "z": z, "y": 2 * z + error}))
+    x = z + other
+    results = hard_cases.run(pd.DataFrame({"x": x, "z": z, "y": 2 * z + slope * x + error}))
     assert evidence(results, test="interaction").p_value > 0.05
 
 
@@ -217,7 +219,7 @@ def test_an_interaction_is_described_as_the_pair_s():
 def test_the_p_value_of_a_search_allows_for_it(make, search, weight, times):
     frame = make(rng(0))
     if search == "band":
-        frame["y"] |= rng(1).random(2000) < 0.1
+        frame["y"] |= (abs(frame["x"] - 0.63) < 0.04) | (rng(1).random(2000) < 0.2)
     results = hard_cases.run(frame.assign(y=frame["y"] > 0.5))
     test, found = evidence(results, test=search), feature(results)
     alone = chi2_contingency(test.contingency.observed, correction=False).pvalue
