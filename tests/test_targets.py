@@ -337,3 +337,18 @@ def test_a_feature_tied_to_censoring_is_no_risk_factor(cause):
 def test_separation_gives_no_ratio():
     frame = table("counts", 3000).frame[["years", "y"]].assign(x=lambda f: f["y"] > 0)
     assert evidence(analyze(frame, COUNT)).effect is None
+
+
+def test_a_copy_of_a_count_is_no_group():
+    rng = np.random.default_rng(0)
+    years, x = rng.uniform(0.1, 2, 3000), rng.normal(size=3000)
+    y = rng.poisson(years * np.exp(0.7 * x))
+    frame = {
+        "x": x,
+        "years": years,
+        "y": y,
+        "paid": y * rng.lognormal(6, 0.5, 3000),
+        "copy": 500 * y,
+    }
+    results = analyze(frame, COUNT)
+    assert feature(results, "copy").reason == "target_copy" and "x" in results.selected

@@ -268,7 +268,8 @@ def find_structure(
     if not (settings.undeclared or settings.repeats):
         return dataset, detected
     unused, target = _unused(dataset), context.shared.target
-    hints = [hint for feature in evidence for hint in feature.hints]
+    of_target = {f.name for f in evidence if f.screen and f.screen.reason == "target_copy"}
+    hints = [hint for f in evidence if f.name not in of_target for hint in f.hints]
     hints += [
         hint
         for c in unused
