@@ -20,6 +20,8 @@ BOOSTED_CLASSES = 12
 """Boosting grows a tree for every class in every round. More classes than this get a forest."""
 FOREST_TREES = 30
 LEAST_PROBABILITY = 1e-6
+AMPLE_ROWS, MOST_PENALTY = 6000, 20
+"""With fewer effective rows, the ridge penalty on a leaf's value grows from 1 to this."""
 
 
 class TreeFit(NamedTuple):
@@ -34,6 +36,11 @@ class RidgeFit(NamedTuple):
     """A row for each term, and a column for each linear predictor."""
 
 
+def _kish(weight: Floats) -> float:
+    """The effective sample size under unequal weights (Kish 1965)."""
+    return float(weight.sum() ** 2 / (weight @ weight)) if len(weight) else 0.0
+
+
 class Learner(ABC):
     """Each method takes positions in the target. In a fit, `x` holds those rows alone."""
 
@@ -45,6 +52,7 @@ class Learner(ABC):
             "binary" if target.family == "ordinal" and len(target.levels) == 2 else target.family
         ]
         self.weight = np.ones(len(target.values)) if target.weight is None else target.weight
+        self.sampling_weight = self.weight
         self.seed = seed % 2**31
 
     def mean(self, values: np.ndarray, rows: Ints) -> float:
@@ -53,6 +61,19 @@ class Learner(ABC):
 
     def varies(self, rows: Ints) -> bool:
         return bool(len(rows) and np.ptp(self.y[rows]))
+
+    def effective_rows(self, rows: Ints) -> float:
+        """Kish's sample size, but at most twice that of the events (Harrell 2015, section 4.4)."""
+        weight = self.sampling_weight[rows]
+        return max(1.0, min(_kish(weight), 2 * _kish(weight[self._events(rows)])))
+
+    def _events(self, rows: Ints) -> np.ndarray:
+        """Marks the rows whose number limits what a model can learn."""
+        return np.ones(len(rows), bool)
+
+    def outcomes(self, rows: Ints) -> Floats:
+        """The target as columns whose weighted means a model predicts."""
+        return np.asarray(self.y[rows, None], float)
 
     @abstractmethod
     def constant(self, rows: Ints) -> Predictor: ...
@@ -83,13 +104,15 @@ class Learner(ABC):
         """LightGBM (Ke et al. 2017), on one thread so that the result never depends on cores."""
         import lightgbm
 
+        effective = self.effective_rows(rows)
+        design_effect = len(rows) / _kish(self.sampling_weight[rows])
         settings = objective | {
             "learning_rate": LEARNING_RATE * (ROUNDS / rounds) ** 0.5,
-            "num_leaves": min(24, max(4, len(x) // 100)),
+            "num_leaves": min(24, max(4, int(effective) // 100)),
             "min_data_in_leaf": min(20, max(2, len(x) // 10)),
             "min_data_per_group": min(50, max(2, len(x) // 20)),
             "max_bin": 63,
-            "lambda_l2": 1.0,
+            "lambda_l2": design_effect * min(MOST_PENALTY, max(1, AMPLE_ROWS / effective)),
             "feature_pre_filter": False,
             "force_col_wise": True,
             "deterministic": True,
@@ -150,6 +173,9 @@ class RateRegressor(Regressor):
         exposure = exposure / exposure.mean()
         self.y, self.weight = events / exposure, self.weight * exposure
 
+    def _events(self, rows: Ints) -> np.ndarray:
+        return np.asarray(self.y[rows] > 0)
+
     def trees(self, x: Floats, categories: list[int], rows: Ints) -> TreeFit:
         return self._boost(x, categories, self.y[rows], rows, ROUNDS, objective="poisson")
 
@@ -174,7 +200,6 @@ class HazardRegressor(RateRegressor):
         Learner.__init__(self, target, seed)
         assert target.duration is not None
         self.duration, self.event = target.duration, target.values == target.positive
-        self.sampling_weight = self.weight
         sets = RiskSets(self.duration, self.event)
         expected = Hazards(sets, np.ones(len(self.event)), self.weight).expected
         self._count(sets.event, np.maximum(expected, 1e-9))
@@ -198,6 +223,12 @@ class Classifier(Learner):
         return np.asarray(
             np.bincount(self.y[rows], self.weight[rows], self.classes) / self.weight[rows].sum()
         )
+
+    def _events(self, rows: Ints) -> np.ndarray:
+        return np.asarray(self.y[rows] != np.bincount(self.y[rows]).argmax())
+
+    def outcomes(self, rows: Ints) -> Floats:
+        return np.equal.outer(self.y[rows], [1] if self.classes == 2 else range(self.classes)) * 1.0
 
     def _widened(self, predict: Predictor, rows: Ints) -> Predictor:
         """With a probability of zero for the classes that the training rows lack."""

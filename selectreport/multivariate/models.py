@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from selectreport.multivariate.encoding import ModelInputs, linear_input, tree_input
-from selectreport.multivariate.learners import Learner, Predictor
+from selectreport.multivariate.encoding import ModelInputs, TargetEncoder, linear_input, tree_input
+from selectreport.multivariate.learners import Predictor
 from selectreport.stats.column import Floats, Ints
 from selectreport.stats.permutation import seeded
 
@@ -26,13 +26,14 @@ class FittedModel(NamedTuple):
         return self.predictor(np.column_stack(parts) if parts else np.empty((len(rows), 0)))
 
 
-def _backward(x: Floats, coefficients: Floats, owner: Ints) -> list[int]:
+def _backward(x: Floats, weight: Floats, coefficients: Floats, owner: Ints) -> list[int]:
     """Backward elimination by Wald statistics, without refitting (Lawless and Singhal 1978).
 
-    The rows count equally. Of two twins one leaves early, and the other takes over its effect.
+    Of two twins one leaves early, and the other takes over its effect.
     """
-    x = x - x.mean(axis=0)
-    covariance, left, gone = np.linalg.inv(x.T @ x + np.eye(x.shape[1])), [*np.unique(owner)], []
+    x = x - np.average(x, axis=0, weights=weight)
+    information: Floats = x.T @ (weight[:, None] * x) + np.eye(x.shape[1])
+    covariance, left, gone = np.asarray(np.linalg.inv(information), float), [*np.unique(owner)], []
     terms = {feature: np.flatnonzero(owner == feature) for feature in left}
 
     def solved(feature: int, values: Floats) -> Floats:
@@ -49,21 +50,21 @@ def _backward(x: Floats, coefficients: Floats, owner: Ints) -> list[int]:
 
 
 def fit_model(
-    model: str, learner: Learner, inputs: ModelInputs, names: Sequence[str], rows: Ints
+    model: str, encoder: TargetEncoder, inputs: ModelInputs, names: Sequence[str]
 ) -> FittedModel:
-    """`model` is "boosting" or "linear"."""
-    names = sorted(names)
+    """On the encoder's training rows. `model` is "boosting" or "linear"."""
+    names, learner, rows = sorted(names), encoder.learner, encoder.rows
     if not names or not learner.varies(rows):
         return FittedModel(names, {}, learner.constant(rows))
-    encode = linear_input if model == "linear" else tree_input
-    blocks = inputs.encoded(encode, names)
+    columns, plain = inputs.columns(names), linear_input if model == "linear" else tree_input
+    blocks = [inputs.encoded(encoder if encoder.suits(c) else plain, c) for c in columns]
     x = np.column_stack([block[rows] for block in blocks])
+    owner = np.repeat(np.arange(len(names)), [block.shape[1] for block in blocks])
     if model == "linear":
         predictor, coefficients = learner.linear(x, rows)
-        owner = np.repeat(np.arange(len(names)), [block.shape[1] for block in blocks])
-        order = _backward(x, coefficients, owner)
+        order = _backward(x, learner.weight[rows], coefficients, owner)
     else:
-        kinds = enumerate(column.type for column in inputs.columns(names))
-        predictor, gain = learner.trees(x, [i for i, kind in kinds if kind == "categorical"], rows)
-        order = np.argsort(-gain, kind="stable").tolist()
+        coded = np.array([c.type == "categorical" and not encoder.suits(c) for c in columns])
+        predictor, gain = learner.trees(x, np.flatnonzero(coded[owner]).tolist(), rows)
+        order = np.argsort(-np.bincount(owner, gain), kind="stable").tolist()
     return FittedModel([names[i] for i in order], dict(zip(names, blocks, strict=True)), predictor)

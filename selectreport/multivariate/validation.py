@@ -3,11 +3,12 @@
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from selectreport.multivariate.encoding import ModelInputs
+from selectreport.multivariate.encoding import ModelInputs, TargetEncoder
 from selectreport.multivariate.learners import BOOSTED_CLASSES, Learner
 from selectreport.multivariate.metrics import Metric, UnfitMetricError
 from selectreport.multivariate.models import FittedModel, fit_model
@@ -42,11 +43,16 @@ class CrossValidation:
     notes: Sequence[str] = ()
     _fits: dict[tuple[str, int | None, frozenset[str]], FittedModel] = field(default_factory=dict)
 
+    @cached_property
+    def _encoders(self) -> dict[int | None, TargetEncoder]:
+        rows: dict[int | None, Ints] = {i: fold.train for i, fold in enumerate(self.folds)}
+        rows[None] = np.arange(len(self.block))
+        return {fold: TargetEncoder(self.learner, own, self.block) for fold, own in rows.items()}
+
     def fit(self, fold: int | None, names: Collection[str]) -> FittedModel:
         """On a fold's training rows, or with None on all rows. Each model is fitted once."""
         if (key := (self.model, fold, frozenset(names))) not in self._fits:
-            rows = np.arange(len(self.block)) if fold is None else self.folds[fold].train
-            self._fits[key] = fit_model(self.model, self.learner, self.inputs, [*names], rows)
+            self._fits[key] = fit_model(self.model, self._encoders[fold], self.inputs, [*names])
         return self._fits[key]
 
     def scores(self, names: Sequence[Collection[str]]) -> Floats:

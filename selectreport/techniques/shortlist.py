@@ -16,6 +16,11 @@ def _found(selection: Selection) -> Shortlist:
     return selection.reviews["shortlist"].detail.record
 
 
+def _controls(selection: Selection) -> int:
+    """How many are on the shortlist. They take none of the `top_k` places."""
+    return len({*selection.context.controls} & {*folds.always_in(selection)})
+
+
 class Shortlisting(Technique):
     about = Description(
         "shortlist",
@@ -29,7 +34,8 @@ class Shortlisting(Technique):
 
     def review(self, selection: Selection) -> Review:
         options, allowed = self.options, set(folds.modelled(selection))
-        size = selection.policy.top_k if "shortlist" in selection.rule.by else None
+        top_k = selection.policy.top_k if "shortlist" in selection.rule.by else None
+        size = top_k and top_k + _controls(selection)
         with folds.blaming_metric(selection, "shortlist"):
             validation = folds.cross_validation(selection, options.model, options.metric)
             selection.context.pool.announce("Finding the shortlist")
@@ -53,7 +59,7 @@ class Shortlisting(Technique):
 
     def explain(self, selection: Selection, feature: Evidence) -> str:
         found, name = _found(selection), feature.name
-        size, place = len(found.chosen), found.order.index(name) + 1
+        size, place = len(found.chosen) - _controls(selection), found.order.index(name) + 1
         why = f"It is not among the best {size:,}" if selection.policy.top_k else "It is not needed"
         text = f"{why}: it has place {place:,} in the order of what features add"
         cover = next(cover for cover in found.covers if cover.feature == name)

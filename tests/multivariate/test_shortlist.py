@@ -9,6 +9,7 @@ from sklearn import metrics
 
 import selectreport
 from selectreport import SpecError
+from selectreport.multivariate.encoding import TargetEncoder
 from selectreport.multivariate.learners import learner_of
 from selectreport.multivariate.metrics import metric_of
 from selectreport.report.formats import render
@@ -75,6 +76,103 @@ def test_overrides_are_always_in_or_never_offered(echoes):
     assert results.shortlist.chosen[0] == "noise"
     assert {*results.shortlist.chosen} == {*results.selected} == {"noise", "b", "echo1", "echo2"}
     assert len(shortlisted(echoes, features=features, decision={"top_k": 2}).selected) == 2
+
+
+@pytest.mark.parametrize("top_k", [1, 2])
+def test_controls_take_no_top_k_place(echoes, top_k):
+    spec = {"features": {"noise": {"role": "control"}}, "decision": {"top_k": top_k}}
+    results = shortlisted(echoes, **spec)
+    assert {*results.selected} == {"noise", *["a", "b"][:top_k]}
+    assert len(analyze(echoes, **spec).selected) == top_k + 1
+    assert f"not among the best {top_k}:" in feature(results, "echo1").explanation
+
+
+@pytest.mark.parametrize("kind", ["weight", "count", "survival"])
+def test_the_linear_order_follows_the_rows_that_carry_the_weight(kind):
+    """`a` varies on the few heavy rows, and `b` on the many light ones."""
+    rng = np.random.default_rng(0)
+    heavy = rng.random(2000) < 0.15
+    a, b = rng.normal(size=(2, 2000)) * np.where([heavy, ~heavy], 1, 0.05)
+    weight, rate = np.where(heavy, 50.0, 1), np.exp((a + b) / 2)
+    columns, spec = {"a": a, "b": b, "w": weight}, {"dataset": {"weight": "w"}}
+    if kind == "weight":
+        columns["y"] = a + b + rng.normal(size=2000) / 2
+    elif kind == "count":
+        columns["y"] = rng.poisson(weight * rate)
+        spec = {"target": {"name": "y", "type": "count", "exposure": "w"}}
+    else:
+        time, end = rng.exponential(1 / rate), np.where(heavy, 5, 0.05)
+        columns = {"a": a, "b": b, "t": np.minimum(time, end), "y": time < end}
+        spec = {"target": {"name": "y", "type": "survival", "duration": "t"}}
+    tests = [{"shortlist": {"model": "linear"}}]
+    results = analyze(columns, tests=tests, decision={"by": ["shortlist"], "top_k": 1}, **spec)
+    assert results.selected == ["a"]
+
+
+def zip_codes(seed, rows, levels, spread, classes=None):
+    rng = np.random.default_rng(seed)
+    x, code = rng.normal(size=(rows, 3)), rng.integers(levels, size=rows)
+    y = x @ [0.5, 0.4, 0.3] + rng.normal(0, spread, levels)[code] + rng.normal(size=rows)
+    y = pd.qcut(y, classes).astype(str) if classes else y
+    return pd.DataFrame(x).add_prefix("x").assign(zip=[f"z{i}" for i in code], y=y)
+
+
+def best_of(columns, top_k, model="boosting"):
+    tests, decision = [{"shortlist": {"model": model}}], {"by": ["shortlist"], "top_k": top_k}
+    return sorted(
+        analyze(columns, tests=tests, decision=decision, dataset={"independent": True}).selected
+    )
+
+
+@pytest.mark.parametrize(("seed", "classes"), [(0, None), (2, 2), (3, 3)])
+def test_many_levels_do_not_lift_a_weak_category(seed, classes):
+    """Zip has the variance of x2's effect, but ten rows a level can recover under half of it."""
+    assert best_of(zip_codes(seed, 3000, 300, 0.3, classes), 3) == ["x0", "x1", "x2"]
+
+
+@pytest.mark.parametrize("model", ["boosting", "linear"])
+def test_a_category_of_many_levels_is_chosen_only_if_it_matters(model):
+    assert best_of(zip_codes(0, 1500, 150, 1.5), 1, model) == ["zip"]
+    assert best_of(zip_codes(0, 400, 28, 0), 3, model) == ["x0", "x1", "x2"]
+
+
+@pytest.mark.parametrize("model", ["boosting", "linear"])
+def test_a_category_of_many_levels_can_tell_every_class_apart(model):
+    code = np.random.default_rng(0).integers(20, size=600)
+    y = np.where(np.arange(600) < 120, np.arange(600), code) % 4
+    columns = {"zip": [f"z{i}" for i in code], "y": [f"c{i}" for i in y]}
+    found = shortlisted(columns, {"model": model, "metric": "accuracy"}).shortlist
+    # Four rows in five follow the code, and a quarter of the others agree with it by chance.
+    assert found.curve[0].score.value == pytest.approx(0.85, abs=0.03)
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.integers(0, 2**16))
+def test_target_encoding_never_reads_a_held_out_outcome(seed):
+    rng = np.random.default_rng(seed)
+    codes = np.where(rng.random(60) < 0.1, np.nan, rng.integers(20, size=60))
+    column, y = Column("zip", "categorical", codes), rng.normal(size=60)
+
+    def encoded(y):
+        learner = learner_of(Column("y", "numeric", y), 0)
+        return TargetEncoder(learner, np.arange(40), np.arange(60))(column)
+
+    assert np.array_equal(encoded(y), encoded(np.append(y[:40], -y[40:])))
+
+
+@pytest.mark.parametrize(("classes", "weighted", "share"), [(2, False, 0.9), (3, True, 0.25)])
+def test_boosting_does_not_drown_a_small_table_in_noise(classes, weighted, share):
+    """The truth is linear, so the linear model shows what these rows allow."""
+    gains = {"boosting": 0, "linear": 0}
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        x = pd.DataFrame(rng.normal(size=(600, 3))).add_prefix("x")
+        y = pd.qcut(x @ [0.6, 0.6, 0.3] + rng.logistic(size=600), classes).astype(str)
+        columns = x.assign(y=y, w=rng.lognormal(size=600) if weighted else 1)
+        for model in gains:
+            found = shortlisted(columns, {"model": model}, dataset={"weight": "w"}).shortlist
+            gains[model] += found.curve[-1].score.value - found.constant
+    assert gains["boosting"] > share * gains["linear"]
 
 
 def test_an_override_may_keep_a_column_without_values(echoes):
