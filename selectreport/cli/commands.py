@@ -121,7 +121,14 @@ def build(
     _check_destinations(specs, out, formats)
     if against and specs[1:]:
         raise SpecError("--against compares one spec with its old results. Build them one by one.")
-    done = _analyze(specs, cluster, quiet, data=data, against=against, jobs=jobs)
+    from selectreport.report.pdf import printing_aside
+
+    with printing_aside() if jobs != 1 and "pdf" in (formats or "pdf") else nullcontext():
+        done = _analyze(specs, cluster, quiet, data=data, against=against, jobs=jobs)
+        _write(done, out, formats, quiet)
+
+
+def _write(done: list["Results"], out: Path, formats: str | None, quiet: bool) -> None:
     inputs = tuple(path for results in done for path in results._inputs)
     failures = []
     for results in done:

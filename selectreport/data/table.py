@@ -17,7 +17,7 @@ from selectreport.errors import DataError
 from selectreport.spec.text import quote
 from selectreport.stats.column import Ints
 
-MAX_COLUMNS = 100_000
+MAX_COLUMNS = 25_000
 UNNAMED = "Unnamed: {}"
 INDEX_NAMES = ("__index_level_", "__null_dask_index__")
 

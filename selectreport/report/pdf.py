@@ -5,13 +5,15 @@ import io
 import logging
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from selectreport.errors import SetupError, SpecError
+from selectreport.report.aside import aside
 from selectreport.report.lookup import spec_yaml
 from selectreport.report.templating import may_load
 from selectreport.results import ResultsFile
@@ -28,25 +30,68 @@ class PdfUnavailable(SetupError):
     """WeasyPrint, or a system library that it needs, is missing."""
 
 
+class PrintJob(NamedTuple):
+    page: str
+    templates: Path | None
+    files: list[tuple[str, str, str]]
+    """Each attachment's name, description and text."""
+    date: str | None
+
+
+class Printed(NamedTuple):
+    pdf: bytes
+    refused: list[str]
+    lacks_glyphs: bool
+
+
 def to_pdf(page: str, results: ResultsFile, templates: Path | None) -> bytes:
     """The page in print, with the spec and the results attached."""
-    with _missing_glyphs_reported():
-        weasyprint = _import_weasyprint()
-        refused: list[str] = []
+    files = [
+        ("results.json", "Every figure in this report", results.to_json()),
+        ("spec.yaml", "The resolved spec", spec_yaml(results)),
+    ]
+    printed = _printer.get()(PrintJob(page, templates, files, results.provenance.date))
+    if printed.lacks_glyphs:
+        warnings.warn(
+            "The PDF shows empty boxes for characters that no installed font has. Install a font "
+            "for that script (on Debian and Ubuntu: fonts-noto-core, fonts-noto-cjk or "
+            "fonts-noto-color-emoji) and build again.",
+            stacklevel=1,
+        )
+    if printed.refused:
+        raise SpecError(
+            f"A template in {templates} asks for {printed.refused[0]}, but the PDF loads only "
+            "files inside the template folder: styles, images and fonts that are not hidden. "
+            "Put such a file there, and refer to it with asset()."
+        )
+    return printed.pdf
+
+
+def _print(job: PrintJob) -> Printed:
+    weasyprint, refused, templates = _import_weasyprint(), list[str](), job.templates
+    with _missing_glyphs() as missing:
         html = weasyprint.HTML(
-            string=page,
+            string=job.page,
             base_url=templates.resolve().as_uri() + "/" if templates else None,
             url_fetcher=_local_fetcher(weasyprint, templates, refused),
         )
         fonts = weasyprint.text.fonts.FontConfiguration()
-        pdf = html.write_pdf(font_config=fonts, attachments=_attachments(weasyprint, results))
-    if refused:
-        raise SpecError(
-            f"A template in {templates} asks for {refused[0]}, but the PDF loads only files that "
-            "are inside the template folder: styles, images and fonts that are not hidden. Put "
-            "such a file there, and refer to it with asset()."
-        )
-    return pdf
+        pdf = html.write_pdf(font_config=fonts, attachments=_attachments(weasyprint, job))
+    return Printed(pdf, refused, bool(missing))
+
+
+_printer: ContextVar[Callable[[PrintJob], Printed]] = ContextVar("printer", default=_print)
+
+
+@contextlib.contextmanager
+def printing_aside() -> Iterator[None]:
+    """PDFs are printed by a second process, which loads WeasyPrint while the tests run."""
+    with aside(_print, _import_weasyprint) as printer:
+        token = _printer.set(printer)
+        try:
+            yield
+        finally:
+            _printer.reset(token)
 
 
 def _import_weasyprint() -> Any:
@@ -82,26 +127,22 @@ def _local_fetcher(weasyprint: Any, folder: Path | None, refused: list[str]) -> 
     return LocalFetcher(allowed_protocols=("data", "file"), allow_redirects=False)
 
 
-def _attachments(weasyprint: Any, results: ResultsFile) -> list[Any]:
+def _attachments(weasyprint: Any, job: PrintJob) -> list[Any]:
     """Dated like the report, since WeasyPrint would otherwise read the clock."""
     try:
-        date = datetime.fromisoformat(results.provenance.date or "")
+        date = datetime.fromisoformat(job.date or "")
     except ValueError:
         date = datetime(1970, 1, 1)
-    files = [
-        ("results.json", "Every figure in this report", results.to_json()),
-        ("spec.yaml", "The resolved spec", spec_yaml(results)),
-    ]
     return [
         weasyprint.Attachment(
             string=text, name=name, description=about, created=date, modified=date
         )
-        for name, about, text in files
+        for name, about, text in job.files
     ]
 
 
 @contextlib.contextmanager
-def _missing_glyphs_reported() -> Iterator[None]:
+def _missing_glyphs() -> Iterator[list[str]]:
     """WeasyPrint only logs a character that no font has; a person should hear of it."""
     missing: list[str] = []
 
@@ -113,13 +154,6 @@ def _missing_glyphs_reported() -> Iterator[None]:
     logger = logging.getLogger("weasyprint")
     logger.addFilter(note)
     try:
-        yield
+        yield missing
     finally:
         logger.removeFilter(note)
-    if missing:
-        warnings.warn(
-            "The PDF shows empty boxes for characters that no installed font has. Install a font "
-            "for that script (on Debian and Ubuntu: fonts-noto-core, fonts-noto-cjk or "
-            "fonts-noto-color-emoji) and build again.",
-            stacklevel=1,
-        )
