@@ -27,6 +27,16 @@ def p_text(log10_p: float) -> str:
     return f"{mantissa}e{exponent + int(carry)}"
 
 
+def p_words(log10_p: float, alpha: float) -> str:
+    """A p-value for a sentence, which needs no more digits once it is far under the level."""
+    return "under 0.0001" if log10_p < -4 and alpha >= 0.001 else p_text(log10_p)
+
+
+def p_phrase(log10_p: float, alpha: float) -> str:
+    """ "p = 0.0312" or "p < 0.0001"."""
+    return f"p = {p_words(log10_p, alpha)}".replace("= under", "<")
+
+
 def percent(share: float) -> str:
     """Never 0% or 100% unless it is exactly that."""
     digits = 2

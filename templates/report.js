@@ -11,8 +11,15 @@
   const label = (cell) => [...cell.childNodes]
     .map((node) => (node.querySelector?.("summary") ?? node).textContent)
     .join(" ");
-  const texts = rows.map((row) => [...row.cells].map(label).join(" ").toLowerCase());
+  const names = new Map(rows.map((row) => [row, row.cells[1].textContent.toLowerCase()]));
   const collator = new Intl.Collator("en", { numeric: true });
+  let sorted = rows;
+
+  function arrange(order) {
+    const body = table.tBodies[0];
+    const current = [...body.rows];
+    if (order.some((row, index) => row !== current[index])) body.append(...order);
+  }
 
   function sortBy(column) {
     const head = heads[column];
@@ -22,22 +29,23 @@
       const cell = row.cells[column];
       return [numeric ? parseFloat(cell.dataset.v ?? cell.textContent) : label(cell), row];
     });
-    // Absent figures go last in either direction.
-    keyed.sort(([a], [b]) =>
-      numeric ? isNaN(a) - isNaN(b) || sign * (a - b) || 0 : sign * collator.compare(a, b),
-    );
+    // What is absent goes last in either direction.
+    const absent = numeric ? isNaN : (text) => ["", "–"].includes(text.trim());
+    const compare = numeric ? (a, b) => a - b : collator.compare;
+    keyed.sort(([a], [b]) => absent(a) - absent(b) || sign * compare(a, b) || 0);
     heads.forEach((other) => other.removeAttribute("aria-sort"));
     head.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-    const sorted = document.createDocumentFragment();
-    keyed.forEach(([, row]) => sorted.append(row));
-    table.tBodies[0].append(sorted);
+    sorted = keyed.map(([, row]) => row);
+    arrange(sorted);
   }
 
   function applyFilter() {
     const wanted = filter.value.trim().toLowerCase();
-    rows.forEach((row, index) => {
-      row.hidden = !texts[index].includes(wanted) || !row.dataset.is.includes(show.value);
-    });
+    for (const [row, name] of names) {
+      row.hidden = !name.includes(wanted) || !row.dataset.is.includes(show.value);
+    }
+    const exact = (row) => names.get(row) === wanted;
+    arrange([...sorted].sort((a, b) => exact(b) - exact(a)));
     status.textContent = `${rows.filter((row) => !row.hidden).length} of ${rows.length} shown`;
   }
 
@@ -63,5 +71,21 @@
   filter.addEventListener("input", applyFilter);
   show.addEventListener("change", applyFilter);
   copy.addEventListener("click", copyKept);
+  window.addEventListener("pageshow", () => (filter.value || show.value) && applyFilter());
   tools.hidden = false;
+})();
+
+// Only a table that is too wide needs to scroll, and to be a stop for the keyboard.
+(() => {
+  const observer = new ResizeObserver((changes) => {
+    const boxes = changes.map(({ target }) => target.closest(".scroll"));
+    const wide = boxes.map((box) => box.scrollWidth > box.clientWidth + 1);
+    requestAnimationFrame(() =>
+      boxes.forEach((box, index) => {
+        box.classList.toggle("wide", wide[index]);
+        box.tabIndex = wide[index] ? 0 : -1;
+      }),
+    );
+  });
+  document.querySelectorAll(".scroll, .scroll > table").forEach((part) => observer.observe(part));
 })();

@@ -8,7 +8,7 @@ from selectreport.results import TestResult, ranking
 from selectreport.stats.intervals import RARE_EVENT, strength_label
 from selectreport.stats.methods import ORDERED
 from selectreport.univariate.evidence import Evidence
-from selectreport.wording import number, p_text
+from selectreport.wording import number, p_phrase
 
 PRESENCE = "use only whether it is present"
 
@@ -16,8 +16,8 @@ PRESENCE = "use only whether it is present"
 def p_of(selection: Selection, said: Judgement | None) -> str:
     if not said or said.log10_p_adjusted is None:
         return "no p-value"
-    label = "p" if selection.policy.correction == "none" else "adjusted p"
-    return f"{label} = {p_text(said.log10_p_adjusted)}"
+    label = "" if selection.policy.correction == "none" else "adjusted "
+    return label + p_phrase(said.log10_p_adjusted, selection.policy.alpha)
 
 
 def p_clause(selection: Selection, technique: str | None, name: str) -> str:

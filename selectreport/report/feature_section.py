@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 from selectreport import wording
 from selectreport.report import figures
+from selectreport.report.coverage import is_named
 from selectreport.report.curves import SurvivalPlot, survival_curves
 from selectreport.report.density import Density, density
 from selectreport.report.feature_plots import box_plot, target_plot
-from selectreport.report.lookup import association_tests, is_curved, only_alone
+from selectreport.report.lookup import association_tests, fitted_twin, is_curved, only_alone
+from selectreport.report.orientation import oriented
 from selectreport.report.plot import Plot
 from selectreport.report.table import FULL, HALF, Row, TextTable
 from selectreport.results import Contingency, Feature, ResultsFile, TestResult
@@ -32,15 +34,35 @@ class Account(NamedTuple):
 class FeatureSection(NamedTuple):
     feature: Feature
     facts: list[str]
-    caution: str
+    caution: tuple[str, str] | None
+    """A heading and a sentence on what the regression adds."""
     pictures: list[Plot | TextTable | SurvivalPlot]
-    """The target by bin, and the first test's working where that fits beside it."""
+    """The target by bin, and what belongs beside it."""
+    statements: list[Account]
+    """The tests behind the decision, in brief."""
     figures: TextTable
-    """Of the association tests, and the techniques that decide."""
     accounts: list[Account]
-    """The main test, the one that gave the p-value, and the techniques that decide."""
+    """The tests that the spec names, with their working."""
     other_figures: TextTable
     other_accounts: list[Account]
+
+    @property
+    def beside(self) -> bool:
+        """Whether the statements fit beside the picture."""
+        return bool(self.statements) and [p.room for p in self.pictures] == [HALF]
+
+
+def deciding_tests(feature: Feature, results: ResultsFile) -> list[TestResult]:
+    """The association test that gave the p-value, and the other techniques that decide.
+
+    Where no test found anything, the best of them is noise, so the main test comes too.
+    """
+    main = association_tests(feature)[:1]
+    found = [t for t in association_tests(feature) if t.test == feature.found_by] or main
+    said = feature.verdicts.get("association")
+    if found != main and not (said and said.passed):
+        found = main + found * (feature.log10_p is not None and feature.log10_p < 0)
+    return found + [t for t in feature.tests if t.test in results.policy.by] or feature.tests[:1]
 
 
 def _is_unexpected(feature: Feature) -> bool:
@@ -48,51 +70,59 @@ def _is_unexpected(feature: Feature) -> bool:
 
 
 def section(feature: Feature, results: ResultsFile, *, complete: bool) -> FeatureSection:
-    """The other tests are set out only in a `complete` section."""
-    deciding = [test for test in feature.tests if test.test in results.policy.by]
-    # An interaction that found nothing is not worth a line in print.
-    tests = [
-        t
-        for t in association_tests(feature)
-        if t.test != "interaction" or feature.found_by == t.test
-    ]
-    shown = tests + deciding or feature.tests[:1]
-    full = [t for t in shown if t is shown[0] or t in deciding or t.test == feature.found_by]
-    others = [test for test in feature.tests if test not in shown] if complete else []
-    brief = [test for test in shown if test not in full]
+    """Only a `complete` section has the working of tests that the spec does not name."""
+    feature = feature.model_copy(update={"tests": list(map(oriented, feature.tests))})
+    everything = results.report.details == "all"
+    deciding, main = deciding_tests(feature, results), association_tests(feature)[:1]
+    shown = [t for t in feature.tests if t in deciding + main or is_named(t, feature, results)]
+    full = [t for t in shown if everything or is_named(t, feature, results)]
+    others = [test for test in feature.tests if test not in full] if complete else []
+    unstated = [test for test in shown if test not in full + deciding]
 
     accounts = [_account(test, feature, results) for test in full]
+    statements = [_account(t, feature, results) for t in deciding if t not in full]
     pictures: list[Plot | TextTable | SurvivalPlot] = []
     # Bins that are held to the wrong direction merge into one, which would hide the trend.
     if chart := plain_chart(feature) if _is_unexpected(feature) else feature.chart:
         single = len(chart.series) == 1
-        first = accounts[0].working if accounts else []
         table = full[0].contingency if full else None
-        if single and first and (not table or len(table.columns) <= 3):
-            first.pop(0)
-            pictures = [*_working(full[0], results, HALF)[:1]]
         if chart.curves:
             pictures = [survival_curves(chart, chart.curves, results)]
-        room = HALF if pictures else WIDE if single else FULL
+        elif single and full and (not table or len(table.columns) <= 3) and not full[0].chart:
+            pictures = [*_working(full[0], results, HALF)[:1]]
+            del accounts[0].working[:1]
+        room = FULL if not single else HALF if pictures or statements else WIDE
         pictures.insert(0, target_plot(feature, chart, results, room))
     return FeatureSection(
         feature,
         _facts(feature, results),
         _caution(feature, results),
         pictures,
-        _figures(shown, brief, feature, results),
+        statements,
+        _figures(shown, unstated, feature, results),
         accounts,
-        _figures([test for test in others if test.statistic is not None], [], feature, results),
-        [_account(test, feature, results) for test in brief + others] if complete else [],
+        _figures(
+            [t for t in others if t.statistic is not None and t not in shown], [], feature, results
+        ),
+        # A picture that stands in the section is not drawn again.
+        [
+            _account(t.model_copy(update={"chart": None}) if t in deciding else t, feature, results)
+            for t in others
+        ],
     )
 
 
-def _facts(feature: Feature, results: ResultsFile) -> list[str]:
+def row_counts(feature: Feature) -> str:
     profile = feature.profile
     counts = [wording.count(profile.present, "value")]
     counts += [f"{profile.missing:,} missing"] * bool(profile.missing)
     counts += [f"{profile.infinite:,} infinite"] * bool(profile.infinite)
-    facts = [f"{feature.type.capitalize()} ({feature.type_reason.rstrip('.')})", ", ".join(counts)]
+    return ", ".join(counts)
+
+
+def _facts(feature: Feature, results: ResultsFile) -> list[str]:
+    facts = [f"{feature.type.capitalize()} ({feature.type_reason.rstrip('.')})"]
+    facts.append(row_counts(feature))
     if feature.effective_rows is not None and results.dependence:
         facts.append(f"worth {figures.whole(feature.effective_rows)} independent rows")
     if feature.strength is not None:
@@ -105,13 +135,33 @@ def _facts(feature: Feature, results: ResultsFile) -> list[str]:
     return facts
 
 
-def _caution(feature: Feature, results: ResultsFile) -> str:
+def _caution(feature: Feature, results: ResultsFile) -> tuple[str, str] | None:
     if not (text := only_alone(feature, results.policy.alpha)):
-        return ""
+        return None
+    if twin := fitted_twin(feature, results):
+        text = f"{figures.listable(twin)} is in the regression too, so neither adds to the other."
+        return "Shares its effect with a near-duplicate:", text + " That counts against neither."
     if feature.found_by == "interaction":
-        return f"{text}. The regression has no term for their product, so it can miss this effect."
-    limit = " The regression fits a straight line, so it can miss this shape."
-    return f"{text}." + limit * is_curved(feature)
+        return "The regression cannot see this effect:", "it has no term for the pair's product."
+    if is_curved(feature):
+        text = "it fits a straight line to each feature, so its p-value says little here."
+        return "The regression cannot see this pattern:", text
+    return "Not significant given the other features:", f"{text}."
+
+
+def _strength_note(tests: Sequence[TestResult], feature: Feature, results: ResultsFile) -> str:
+    """Why the strength is larger than a Cramér's V that stands near it."""
+    effects = [t.effect for t in tests if t.test == feature.found_by and t.effect]
+    sizes = [round(effect.value, 2) for effect in effects if effect.name == "cramers_v"]
+    if not sizes or round(feature.strength or 0, 2) <= sizes[0]:
+        return ""
+    text = f"The strength, {feature.strength:.2f}, is above Cramér's V because V describes one test"
+    if results.target.type == "categorical":
+        return f"{text} and weighs all classes alike, while strength favours the common ones."
+    return (
+        f"{text}, while strength takes the strongest pattern in the values and adds what missing "
+        "or unusual values explain."
+    )
 
 
 def _method(test: TestResult) -> str:
@@ -177,14 +227,14 @@ def _figures(
 ) -> TextTable:
     """A row for each test. The `brief` ones have no statement, so their faults are told here."""
     marks = dict(zip(dict.fromkeys(filter(None, map(_method, tests))), FOOTNOTES, strict=False))
-    weighted = sum(test.weight is not None for test in tests) > 1
+    weighted = any(test.weight not in (None, 1) for test in tests)
     rows = []
     for test in tests:
         law = test.law
         sides = "±" * bool(law and law.name in ("t", "normal"))
         cells = [
             f"{test.n:,}",
-            _statistic(test),
+            statistic_text(test),
             figures.unbroken(figures.df(test.df or (law.df if law else []))),
             sides + figures.precise(law.critical if law else test.critical_value, 3),
             figures.fixed(test.design_effect),
@@ -201,12 +251,13 @@ def _figures(
         unmet = [condition for condition in test.conditions if not condition.met]
         notes += [f"▲ Not met for {name}: {figures.conditions(unmet)}"] * bool(unmet)
         notes += [f"{name}: {test.note}"] * bool(test.note and test.log10_p is None)
+    notes += filter(None, [_strength_note(tests, feature, results)])
     heads = ["Test", "Rows", "Statistic", "df", "Critical", "Design effect", "Raw p", "Weight"]
     table = TextTable("tests", [*heads, "Effect (95% CI)"], rows, " ".join(notes))
     return table.without_empty_columns()
 
 
-def _statistic(test: TestResult) -> str:
+def statistic_text(test: TestResult) -> str:
     """The statistic, also on the scale of the critical value where that differs."""
     text = figures.statistic(test)
     if law := test.law:

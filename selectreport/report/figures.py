@@ -136,6 +136,14 @@ def conditions(listed: Sequence[Condition]) -> str:
     return " ".join(f"{condition.requirement} ({condition.figure})." for condition in listed)
 
 
+def ticked(listed: Sequence[Condition]) -> str:
+    """Conditions that are met. A rate of false alarms says nothing more than its tick."""
+    return " ".join(
+        f"✓\xa0{c.requirement}{f' ({c.figure})' * ('false alarms' not in c.figure)}."
+        for c in listed
+    )
+
+
 def hypothesis(text: str | None) -> str | None:
     """Sets the subscript in a rule or a conclusion, and never in a column's name."""
     return text and re.sub(r"^(Reject )?H0 (?=is |if )", r"\1H₀ ", text)
@@ -163,6 +171,36 @@ def clip(text: str, most: float = 40) -> str:
     return text[: keep - keep // 2] + "…" + text[-(keep // 2) :]
 
 
+def _shared(texts: Sequence[str]) -> int:
+    """How many letters they all start with."""
+    differing = (i for i, found in enumerate(zip(*texts, strict=False)) if len(set(found)) > 1)
+    return next(differing, min(map(len, texts)))
+
+
+def clip_apart(labels: Sequence[str], most: float) -> list[str]:
+    """Like `clip`, but labels that would then read alike keep the part where they differ."""
+    groups: dict[str, set[str]] = {}
+    for label in labels:
+        groups.setdefault(clip(label, most), set()).add(label)
+    short = {}
+    for text, alike in groups.items():
+        if len(alike) == 1:
+            short[alike.pop()] = text
+            continue
+        names = sorted(alike)
+        start = _shared(names)
+        end = _shared([name[start:][::-1] for name in names])
+        kept = [
+            clip(name[max(start - 3, 0) : len(name) - max(end - 3, 0)], most / 2) for name in names
+        ]
+        edge = max(int(most / 4) - 2, 1)
+        for name, middle in zip(names, kept, strict=True):
+            short[name] = visible(f"{name[:edge]}…{middle}…{name[-edge:]}")
+    if len(set(short.values())) < len(short):
+        return list(map(visible, labels))
+    return [short[label] for label in labels]
+
+
 def listable(name: str) -> str:
     """A name for a running list, where right-to-left letters would reorder their neighbours."""
     leftward = any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in name)
@@ -180,6 +218,8 @@ _BY_OWN_NAME = (number, fixed, whole, p, decision, conditions, hypothesis, lista
 FILTERS: dict[str, Callable[..., Any]] = {
     **{style.__name__: style for style in (*_BY_OWN_NAME, wording.percent, wording.series, reason)},
     "around_figures": _FIGURE.split,
+    "ticked": ticked,
+    "clip_apart": clip_apart,
     "counted": wording.count,
     "flag": results.FLAGS.__getitem__,
     "technique": results.technique_label,

@@ -1,10 +1,11 @@
 """The tables that list features: decisions, flags, overrides, changes and verdicts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from selectreport.report import figures
+from selectreport.report.coverage import left_out, notable
 from selectreport.report.deciding import deciding_columns
-from selectreport.report.lookup import find_test, most_important, reason, shortened
+from selectreport.report.lookup import find_test, fitted_twin, reason, shortened
 from selectreport.report.summary import ChangeGroup, Concern, Line, p_heading
 from selectreport.report.table import MARKS, Row, TextTable
 from selectreport.report.techniques import PARTS
@@ -12,6 +13,10 @@ from selectreport.results import FLAGS, Feature, ResultsFile, technique_label
 
 WHOLE = 10_000
 """A label width that cuts nothing."""
+SHORT_VERDICT = 8
+"""Up to so many letters stay on one line."""
+FLAG_AGAINST = {"stability": "unstable", "regression": "reversed"}
+"""The flag that takes the tick from a technique's verdict."""
 
 
 def decision_widths(results: ResultsFile, lines: Sequence[Line]) -> list[float]:
@@ -55,12 +60,6 @@ def override_table(overridden: Sequence[Feature], most: int) -> TextTable:
     return _in_words("overrides", heads, rows, caption).without_empty_columns()
 
 
-def untested_table(untested: Sequence[Feature], most: int) -> TextTable:
-    rows = [Row(f.name, [figures.decision(f.decision), f.explanation]) for f in untested[:most]]
-    caption = shortened(most, len(untested), "feature", "the first")
-    return _in_words("untested", ["Feature", "Decision", "Why"], rows, caption)
-
-
 def change_table(group: ChangeGroup) -> TextTable:
     rows = [Row(c.subject, [c.before, c.after, c.why or figures.ABSENT]) for c in group.rows]
     caption = shortened(len(rows), len(rows) + group.omitted, "change", "the first")
@@ -68,27 +67,34 @@ def change_table(group: ChangeGroup) -> TextTable:
     return _in_words("changes", heads, rows, caption).without_empty_columns()
 
 
-def verdict_matrix(results: ResultsFile, most: int) -> TextTable:
+def verdict_matrix(results: ResultsFile, limits: Mapping[str, int]) -> TextTable:
     """What each technique said of each feature."""
     judged = [feature for feature in results.features if feature.verdicts]
     techniques, rows = results.policy.techniques, []
-    for feature in most_important(judged, most):
-        cells = [verdict_cell(feature, code) for code in techniques]
+    shown = notable(judged, limits)
+    for feature in shown:
+        cells = [verdict_cell(feature, code, results) for code in techniques]
         passed = [technique_label(code) for code, said in feature.verdicts.items() if said.passed]
         passed += ["Decision"] * (feature.decision == "keep")
         cells.append(figures.decision(feature.decision))
         rows.append(Row(feature.name, cells, link=feature.rank, marked=passed))
     heads = ["Feature", *(technique_label(code) for code in techniques), "Decision"]
-    caption = shortened(len(rows), len(judged), "feature")
+    caption = left_out(shown, judged)
     return TextTable("matrix", heads, rows, caption, words=heads, label_width=26)
 
 
-def verdict_cell(feature: Feature, code: str) -> str:
+def verdict_cell(feature: Feature, code: str, results: ResultsFile) -> str:
     if not (verdict := feature.verdicts.get(code)):
         return figures.ABSENT
     text = figures.clip(verdict.text, 20)
+    text = figures.unbroken(text) if len(text) <= SHORT_VERDICT else text
     if (style := getattr(PARTS.get(code), "figure", None)) and (test := find_test(feature, code)):
         text = style(test.statistic)
     elif verdict.log10_p_adjusted is not None:
         text = figures.p(verdict.log10_p_adjusted)
-    return f"{MARKS[verdict.passed]}\N{NO-BREAK SPACE}{text}"
+    mark, flag = MARKS[verdict.passed], FLAG_AGAINST.get(code)
+    if verdict.passed and any(alert.flag == flag for alert in feature.alerts):
+        mark, text = "▲", f"{text}, {flag}"
+    elif code == "regression" and verdict.passed is False and fitted_twin(feature, results):
+        text += ", twin"
+    return f"{mark}\N{NO-BREAK SPACE}{text}"

@@ -1,11 +1,12 @@
 """Names in print for the results' codes, and ways to find things in the results."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import yaml
 
 from selectreport.results import REASONS, Feature, ResultsFile, TestResult
-from selectreport.wording import count, p_text
+from selectreport.wording import count, p_phrase, p_text
 
 MOST_IMPORTANT = "the top ranks, then flagged, overridden and kept ones first"
 
@@ -45,6 +46,15 @@ def is_curved(feature: Feature) -> bool:
     return feature.found_by in curves and (feature.type != "ordinal" or feature.found_by != "shape")
 
 
+def fitted_twin(feature: Feature, results: ResultsFile) -> str | None:
+    """A near-duplicate that is in the regression beside it, and so hides its effect there."""
+    if not (results.redundancy and results.regression):
+        return None
+    pairs = [(t.feature, t.of) for t in results.redundancy.twins]
+    twins = [b if a == feature.name else a for a, b in pairs if feature.name in (a, b)]
+    return next((name for name in twins if name in results.regression.fitted), None)
+
+
 def only_alone(feature: Feature, alpha: float) -> str:
     """Both raw p-values of a feature that is significant alone but not given the others."""
     alone, given = feature.verdicts.get("association"), feature.verdicts.get("regression")
@@ -54,7 +64,8 @@ def only_alone(feature: Feature, alpha: float) -> str:
         return ""
     found = find_test(feature, feature.found_by)
     how = f"together with {found.partner}" if found and found.partner else "alone"
-    text = f"p\xa0=\xa0{p_text(alone.log10_p)} {how}, {p_text(given.log10_p)} given the rest"
+    first = p_phrase(alone.log10_p, alpha).replace(" ", "\xa0")
+    text = f"{first} {how}, {p_text(given.log10_p)} given the rest"
     if 10**given.log10_p <= alpha and given.log10_p_adjusted is not None:
         text += f", adjusted to {p_text(given.log10_p_adjusted)}"
     return text
@@ -78,7 +89,7 @@ def most_important(features: Sequence[Feature], most: int) -> list[Feature]:
 def shortened(shown: int, total: int, noun: str, which: str = MOST_IMPORTANT) -> str:
     """What a report says of a list that it cut, or nothing."""
     text = f"Shortened to {shown:,} of {count(total, noun)} ({which}). "
-    return text + "The results file has them all." if shown < total else ""
+    return text + "A build with --format json lists them all." if shown < total else ""
 
 
 def spec_yaml(results: ResultsFile) -> str:
@@ -87,11 +98,17 @@ def spec_yaml(results: ResultsFile) -> str:
     )
 
 
+def spec_lines(results: ResultsFile) -> list[str]:
+    """The same YAML in fewer lines, for print."""
+    dump = partial(yaml.safe_dump, sort_keys=False, allow_unicode=True, width=104)
+    parts = (
+        dump({key: value}, default_flow_style=True).strip()[1:-1]
+        if key != "features" and isinstance(value, dict | list)
+        else dump({key: value}, default_flow_style=None if key == "features" else False)
+        for key, value in results.spec.items()
+    )
+    return [line for part in parts for line in part.splitlines()]
+
+
 def has_evidence(feature: Feature) -> bool:
     return bool(feature.chart or any(test.log10_p is not None for test in feature.tests))
-
-
-def detailed(results: ResultsFile) -> list[Feature]:
-    """The features that get a section of their own."""
-    tested, details = list(filter(has_evidence, results.features)), results.report.details
-    return most_important(tested, len(tested) if details == "all" else details)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from selectreport import wording
 from selectreport.report import figures
 from selectreport.report.comparisons import strength_plot
-from selectreport.report.lookup import find_test, is_curved, only_alone
+from selectreport.report.lookup import find_test, fitted_twin, is_curved, only_alone
 from selectreport.report.plot import Plot
 from selectreport.report.summary import Concern
 from selectreport.results import Feature, ResultsFile
@@ -91,6 +91,7 @@ def _unmet(results: ResultsFile) -> tuple[str, str]:
 def _only_alone(results: ResultsFile) -> tuple[str, str]:
     kept = [f for f in results.features if f.decision == "keep" and not is_curved(f)]
     found = [(f, text) for f in kept if (text := only_alone(f, results.policy.alpha))]
+    found = [(f, text) for f, text in found if not fitted_twin(f, results)]
     listed = [f"{figures.listable(feature.name)} ({text})" for feature, text in found]
     text = wording.series(listed, 4) + "."
     return "Kept, but not significant given the other features:", text if found else ""

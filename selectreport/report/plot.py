@@ -8,10 +8,11 @@ positions in percent, so it takes any width without scaling its marks.
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from selectreport.report.axis import Axis, Tick
-from selectreport.report.figures import EM, clip, width
+from selectreport.report.figures import EM, clip, clip_apart, width
 from selectreport.report.table import FULL, GAP, Row
 from selectreport.results import Estimate, Feature
 
@@ -24,6 +25,8 @@ RANGE_LETTERS = 27
 """A bin's cut points matter more than the width of its bar."""
 NARROWEST_PANEL = 10
 """In em. Labels are cut shorter to leave this much."""
+TICK_SIZE = 0.9
+"""Of an axis label on screen, in em, with room for a wider font."""
 
 
 class Mark(NamedTuple):
@@ -90,6 +93,7 @@ class Plot:
     room: float = FULL
     aligned_with: Sequence[Row] = ()
     """The rows of other plots whose columns must line up with these."""
+    anchor: str = ""
 
     @cached_property
     def cell_widths(self) -> list[float]:
@@ -106,9 +110,14 @@ class Plot:
         return int(min(self.label_width, max(spare / EM, least)))
 
     @cached_property
+    def labels(self) -> list[str]:
+        return clip_apart([row.label for row in self.rows], self.letters)
+
+    @cached_property
     def first_width(self) -> float:
-        labels = [self.heads[0], *(row.label for row in self.aligned_with or self.rows)]
-        return round(EM * max(width(clip(label, self.letters)) for label in labels) + 0.5, 1)
+        others = [self.heads[0], *(row.label for row in self.aligned_with)]
+        labels = [*self.labels, *(clip(label, self.letters) for label in others)]
+        return round(EM * max(map(width, labels)) + 0.5, 1)
 
     @cached_property
     def panel_width(self) -> float:
@@ -118,6 +127,20 @@ class Plot:
 
     def ticks(self, panel: Panel) -> list[Tick]:
         return panel.axis.ticks(self.panel_width, panel.ticks_at)
+
+    def least_width(self, *, phone: bool) -> float:
+        """Under this the plot scrolls, so that no labels overprint. A phone has two ticks."""
+        needs = [6.0]
+        for panel in self.panels:
+            ticks = self.ticks(panel)
+            needs.append(EM * width(self.title(panel)))
+            needs += [
+                100 * (EM * (width(a.text) + width(b.text)) / 2 * TICK_SIZE + 0.4) / (b.x - a.x)
+                for a, b in pairwise(ticks[:1] + ticks[-1:] if phone and ticks[3:] else ticks)
+                if b.x > a.x
+            ]
+        panels = (max(needs) + 1.6) * len(self.panels)
+        return round(self.first_width + sum(self.cell_widths) + panels, 1)
 
     def title(self, panel: Panel) -> str:
         return clip(panel.title, self.panel_width / EM)

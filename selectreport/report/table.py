@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from selectreport.report.figures import ABSENT, EM, clip, width
+from selectreport.report.figures import ABSENT, EM, clip_apart, width
 
 FULL, HALF = 65.0, 31.0
 """The width of the page's text, and of one of two columns, in em of a table's type."""
@@ -57,9 +57,13 @@ class TextTable:
         return replace(self, heads=[self.heads[0], *(self.heads[i + 1] for i in used)], rows=rows)
 
     @cached_property
+    def labels(self) -> list[str]:
+        return clip_apart([row.label for row in self.rows], self.label_width)
+
+    @cached_property
     def widths(self) -> list[float]:
         """In em. They add up to more than the room only where the type must be made smaller."""
-        lines = [(clip(row.label, self.label_width), *row.cells) for row in self.rows]
+        lines = [(label, *row.cells) for label, row in zip(self.labels, self.rows, strict=True)]
         columns = list(zip(self.heads, *lines, strict=True))
         whole = [_widest(column) for column in columns]
         if (spare := self.room - sum(whole)) >= 0:

@@ -203,7 +203,7 @@ class ReportSpec(Section):
     date: dt.date | None = None
     """The report's date, as YYYY-MM-DD."""
     details: Annotated[int, Field(ge=0)] | Literal["all"] = 40
-    """How many features get a full section."""
+    """The most features that get a section. `all` prints every test of every feature."""
     paper: Literal["A4", "Letter"] = "A4"
     """The PDF's page size."""
     templates: Label | None = None

@@ -62,7 +62,6 @@ def _two_means(case: Case, *, pooled: bool) -> Measurement:
         f"The effect is the mean where {x.name} is {x.label(x.event)} minus that where it is "
         f"{x.label(1 - x.event)}: {value} (95% CI {low} to {high})."
     )
-    note += " By convention t subtracts the other way." if x.event else ""
     conditions = _equal_spread(overlap) if pooled else []
     return Measurement(
         "t", t, size, [df], Statistic("t", "t", t, [df]), note=note, conditions=conditions

@@ -78,7 +78,7 @@ _MEANS = (
 )
 _RANKS = (
     "{y} has the same distribution at every level of {x}.",
-    "{y} tends to be higher at some level of {x} than at another.",
+    "{y} tends to differ between the levels of {x}.",
 )
 _MONOTONE = (
     "{y} tends neither to rise nor to fall as {x} rises.",
@@ -181,8 +181,8 @@ _METHODS = [
         "Cochran-Armitage trend test",
         "Asks whether a rate rises or falls along ordered levels. Levels that are numbers are "
         "their own scores; others are evenly spaced. The effect size is the point-biserial r.",
-        "The split of {x} has no linear trend along {y}.",
-        "The split of {x} shifts steadily along {y}.",
+        "The {x} rate does not rise or fall with {y}.",
+        "The {x} rate rises or falls steadily with {y}.",
         sides=(("groups", TWO), ("values", ORDERED)),
         conditions=conditions.for_ranks,
         measure=contingency.trend,

@@ -47,8 +47,8 @@ def mann_whitney(case: Case) -> Measurement:
     bounds = score_interval(towards, variance * case.design_effect)
     size = effect("rank_biserial", "Rank-biserial r", towards + 0.0, bounds, _direction(overlap))
     note = (
-        f"The effect compares {x.name} = {x.label(x.event)} with {x.label(1 - x.event)}. U and z "
-        f"are those of {x.label(0)}."
+        f"The effect compares {x.name} = {x.label(x.event)} with {x.label(1 - x.event)}. U "
+        f"counts the pairs in which the row with {x.name} = {x.label(0)} is higher."
     )
     reading = Statistic("normal", "z", -overlap.r * math.sqrt(n - 1))
     return Measurement("U", u, size, reading=reading, note=note)

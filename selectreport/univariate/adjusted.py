@@ -23,7 +23,7 @@ from selectreport.stats.subsets import Subsets
 from selectreport.stats.survival import concordance, log_rank
 from selectreport.stats.tails import Z95, chi2_tail, f_tail
 from selectreport.univariate.findings import Choice, Finding, TestSettings, verdict_fields
-from selectreport.wording import number, p_text, series
+from selectreport.wording import number, p_text, p_words, series
 
 MOST_LEVELS, RATIO_EVENTS = 200, 5
 CONCORDANCE_ROWS = 5_000
@@ -224,7 +224,7 @@ def run_adjusted(
     if model.controls and main and (plain := settings.without_controls):
         alone, p_alone, _ = score_p(plain, overlap, settings)
         fields["unadjusted"] = _size(plain, pair, alone, inflation.factor, main=True).get("effect")
-        notes.append(f"Without the controls, p would be {p_text(p_alone.log10)}.")
+        notes.append(f"Without the controls, p would be {p_words(p_alone.log10, settings.alpha)}.")
     if len(model.residuals) > 1:
         notes.append(
             f"The p-value allows for being the best of {len(model.residuals)} class contrasts."

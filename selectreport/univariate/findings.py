@@ -18,7 +18,7 @@ from selectreport.stats.overlap import Overlap
 from selectreport.stats.permutation import PValue, permutation_p
 from selectreport.stats.subsets import Subsets
 from selectreport.univariate.summaries import comparison, contingency
-from selectreport.wording import number, p_text
+from selectreport.wording import number, p_phrase, p_words
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def verdict_fields(p: PValue, reading: Statistic | None, alpha: float) -> dict[s
         "law": law,
         "critical_value": law and law.critical,
         "rule": rule,
-        "conclusion": f"H0 is {outcome} at the {number(alpha)} level (p = {p_text(p.log10)}).",
+        "conclusion": f"H0 is {outcome} at the {number(alpha)} level ({p_phrase(p.log10, alpha)}).",
     }
 
 
@@ -137,7 +137,9 @@ def run(
     if p:
         verdict = verdict_fields(inflation.apply(p, overlap), found.reading, settings.alpha)
         if inflation.factor > 1:
-            notes.append(f"If rows were independent, p would be {p_text(p.log10)}.")
+            notes.append(
+                f"If rows were independent, p would be {p_words(p.log10, settings.alpha)}."
+            )
     pair, counted = overlap.pair, overlap.b.scores is None
     trend = choice.method.id == "trend" and not pair.y.quantity
     table = pair if counted else pair.swapped if trend else None

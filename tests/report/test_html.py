@@ -158,7 +158,10 @@ def test_a_wide_report_stays_small_and_keeps_what_is_flagged(titanic):
     assert len(html.encode()) < 3_000_000
     assert html.count('<section class="feature">') == 40
     assert 'id="feature-1"' in html and 'id="feature-2000"' in html
-    assert "Shortened to 40 of 2,000 tested features" in html
+    assert "allows 40 sections, so 1,960 kept, flagged or overridden features have none" in html
+    row = next(line for line in html.splitlines() if ">feature_1504<" in line)
+    for figure in ("χ² = 263.0506", "p = 3.71e-59", "female: 314 (233)", "male: 577 (109)"):
+        assert figure in row
 
 
 def test_many_features_and_levels_render():

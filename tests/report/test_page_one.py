@@ -63,12 +63,12 @@ def test_a_feature_that_matters_only_alone_is_pointed_out():
     features = dict.fromkeys(frame.columns[:-1], "categorical")
     results = selectreport.analyze({"target": "affair", "features": features}, data=frame)
     page = parse(render(results, "html"))
-    pattern = r"p = (\S+) alone, (\S+) given the rest"
+    pattern = r"p < (\S+) alone, (\S+) given the rest"
     for found in (
         re.search(rf"children \({pattern}", first_page(results)),
         re.search(pattern, words(section_of(page, "children"))),
     ):
-        assert list(map(float, found.groups())) == pytest.approx([9.9e-51, 0.23], rel=0.05, abs=0)
+        assert list(map(float, found.groups())) == pytest.approx([0.0001, 0.23], rel=0.05, abs=0)
     readings = {row[0]: row[-1] for row in table_rows(page, "joint")}
     assert (readings["children"], readings["religious"]) == ("Only alone", "Both ways")
 

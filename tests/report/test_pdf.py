@@ -21,9 +21,9 @@ def with_sections(results, count):
     return results.model_copy(update={"report": report})
 
 
-def test_titanic_takes_at_most_ten_numbered_pages(titanic, titanic_pdf):
+def test_titanic_takes_at_most_seven_numbered_pages(titanic, titanic_pdf):
     pages = titanic_pdf.pages
-    assert len(pages) <= 10
+    assert len(pages) <= 7
     for number, page in enumerate(pages, 1):
         assert f"Page {number} of {len(pages)}" in page
         assert titanic.report.title in page and titanic.data.sha256[:12] in page

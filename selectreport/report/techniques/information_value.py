@@ -7,7 +7,8 @@ from typing import Any
 from selectreport import wording
 from selectreport.report import figures
 from selectreport.report.axis import Axis
-from selectreport.report.lookup import detailed, measured
+from selectreport.report.coverage import detailed
+from selectreport.report.lookup import measured
 from selectreport.report.plot import MOST_BARS, Panel, Plot, bar_plot, cut_note
 from selectreport.report.table import HALF, Row
 from selectreport.results import IV_BANDS, Feature, ResultsFile, iv_band

@@ -5,6 +5,7 @@ from typing import Any
 
 from selectreport.report import figures
 from selectreport.report.axis import Axis
+from selectreport.report.coverage import notable
 from selectreport.report.lookup import measured
 from selectreport.report.plot import MOST_BARS, bar_plot, cut_note
 from selectreport.results import ResultsFile
@@ -14,7 +15,7 @@ def part(results: ResultsFile, limits: Mapping[str, int]) -> dict[str, Any] | No
     found = measured(results, "mutual_information")
     if not found:
         return None
-    shown = found[:MOST_BARS]
+    shown = found[: min(len(notable([f for f, _, _ in found], limits)), MOST_BARS)]
     noise = max((probe.mutual_information or 0 for probe in results.probes), default=None)
     reach = [max(value, test.chance or 0) for _, test, value in shown]
     # One value far above the others runs off the scale, so that it does not flatten them.

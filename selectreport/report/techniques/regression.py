@@ -6,10 +6,11 @@ from typing import Any
 
 from selectreport.report import figures
 from selectreport.report.axis import Axis
-from selectreport.report.lookup import find_test, most_important, shortened
+from selectreport.report.coverage import left_out, notable
+from selectreport.report.lookup import find_test, fitted_twin, is_curved, most_important, shortened
 from selectreport.report.plot import Panel, Plot, extent
 from selectreport.report.table import Row, TextTable
-from selectreport.results import ResultsFile, Term
+from selectreport.results import Feature, ResultsFile, Term
 
 TERMS_IN_A_PIECE = 15
 """A piece cannot break across pages, so a taller one would leave a larger gap."""
@@ -22,43 +23,57 @@ READINGS: dict[tuple[bool | None, bool | None], str] = {
 """Where a feature is significant, by whether it passes alone and given the others."""
 
 
-def joint_table(results: ResultsFile, most: int) -> TextTable:
-    """Each feature's evidence on its own, beside its evidence given the others."""
-    tests = {f.rank: test for f in results.features if (test := find_test(f, "regression"))}
+def joint_table(results: ResultsFile, shown: list[Feature], fitted: list[Feature]) -> TextTable:
+    """Each feature's evidence on its own, then its evidence given the others, step by step."""
     stepwise = bool(results.regression and results.regression.steps)
     corrected = results.policy.correction != "none"
-    last = "Deciding p" if stepwise else "Adjusted p"
-    rows = []
-    for feature in most_important([f for f in results.features if f.rank in tests], most):
-        test = tests[feature.rank]
+    rows, differs = [], False
+    for feature in shown:
+        test = find_test(feature, "regression")
+        assert test
         alone, given = feature.verdicts.get("association"), feature.verdicts.get("regression")
         passed = alone.passed if alone else None, given.passed if given else None
         reading = READINGS.get(passed) or {True: "Yes", False: "No", None: ""}[passed[1]]
+        marked = ["p alone", "p given the others", "Significant"] * (set(passed) == {True, False})
         if given and given.log10_p is None:
             reading = given.text
+        elif passed == (True, False) and fitted_twin(feature, results):
+            reading, marked = "Shared with its twin", []
+        elif passed == (True, False) and is_curved(feature):
+            reading, marked = "Not as a straight line", []
+        raw, counted = figures.p(test.log10_p), figures.p(given.log10_p if given else None)
+        differs |= counted not in (raw, figures.ABSENT)
         cells = [
             figures.p(alone.log10_p if alone else None),
-            figures.p(test.log10_p),
-            figures.p_value(test.robust_p),
-            figures.p(given.log10_p_adjusted if given and (corrected or stepwise) else None),
             figures.statistic(test),
             figures.unbroken(figures.df(test.df)),
+            raw,
+            counted,
+            figures.p(given.log10_p_adjusted if given and corrected else None),
+            figures.p_value(test.robust_p),
             figures.significant(test.vif, 3),
             reading,
         ]
-        marked = ["p alone", "p given the others", "Significant"] * (set(passed) == {True, False})
         rows.append(Row(feature.name, cells, link=feature.rank, marked=marked))
-    heads = ["Feature", "p alone", "p given the others", "Robust p (HC3)", last, "Statistic", "df"]
-    notes = ["One joint test for each feature, over all of its terms."]
-    if stepwise:
-        notes.append("The deciding p is from the final model, or the step where the feature left,")
-        notes[-1] += " after correction." if corrected else " with no correction."
-    elif corrected:
-        notes.append("The adjusted p is that given the others.")
+    heads = ["Feature", "p alone", "Statistic", "df", "p given the others"]
+    heads += ["p that counts", "Adjusted", "Robust p (HC3)", "VIF", "Significant"]
+    notes = ["Each feature has one joint test of all its terms."]
+    if not differs:
+        rows = [r._replace(cells=[*r.cells[:4], figures.ABSENT, *r.cells[5:]]) for r in rows]
+    elif stepwise:
+        notes.append(
+            "The p that counts is from the final model, or the step where the feature left."
+        )
+    else:
+        notes.append("The p that counts is the larger of the usual one and a more cautious test's.")
+    if corrected:
+        notes.append(
+            f"The adjusted figure is the p {'that counts' if differs else 'given the others'},"
+        )
+        notes.append("corrected for the number of features.")
     notes.append("VIF is variance inflation: 1 means no overlap with the other features.")
-    caption = " ".join([*notes, shortened(len(rows), len(tests), "feature")])
-    table = TextTable("joint", [*heads, "VIF", "Significant"], rows, caption, ["Significant"], 30)
-    return table.without_empty_columns()
+    caption = " ".join([*notes, left_out(shown, fitted)])
+    return TextTable("joint", heads, rows, caption, ["Significant"], 30).without_empty_columns()
 
 
 def step_table(results: ResultsFile, most: int) -> TextTable:
@@ -73,13 +88,11 @@ def step_table(results: ResultsFile, most: int) -> TextTable:
     return TextTable("steps", heads, rows, caption, fills=False).without_empty_columns()
 
 
-def coefficient_plots(results: ResultsFile, most: int) -> list[Plot]:
+def coefficient_plots(results: ResultsFile, terms: list[Term]) -> list[Plot]:
     """The table of terms, in pieces that fit a page and share one scale."""
     fit = results.regression
-    if not fit or not fit.terms:
+    if not fit or not terms:
         return []
-    ranks: dict[str | None, int] = {feature.name: feature.rank for feature in results.features}
-    terms = sorted(fit.terms, key=lambda term: ranks.get(term.feature, 0))[:most]
     sizes = [abs(term.standardized.value) for term in terms if term.standardized]
     limit = 2 * max(sizes, default=0) or math.inf
     ends = [min(max(end, -limit), limit) for end in extent(term.standardized for term in terms)]
@@ -114,10 +127,21 @@ def _term_row(term: Term) -> Row:
 
 
 def part(results: ResultsFile, limits: Mapping[str, int]) -> dict[str, Any] | None:
-    if not results.regression:
+    if not (fit := results.regression):
         return None
-    tables = {
-        "joint": joint_table(results, limits["table"]),
+    fitted = [feature for feature in results.features if find_test(feature, "regression")]
+    if "regression" in results.policy.by:
+        shown = most_important(fitted, limits["table"])
+    else:
+        shown = notable(fitted, limits)
+    ranks: dict[str | None, int] = {None: 0} | {feature.name: feature.rank for feature in shown}
+    terms = [term for term in fit.terms if term.feature in ranks]
+    terms = sorted(terms, key=lambda term: ranks[term.feature])[: limits["terms"]]
+    plots = coefficient_plots(results, terms)
+    return {
+        "joint": joint_table(results, shown, fitted),
         "steps": step_table(results, limits["flags"]),
+        "coefficients": plots,
+        "terms": len(terms),
+        "anchors": ["coefficients"] * bool(plots),
     }
-    return tables | {"coefficients": coefficient_plots(results, limits["terms"])}

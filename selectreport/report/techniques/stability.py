@@ -30,7 +30,8 @@ def part(results: ResultsFile, limits: Mapping[str, int]) -> dict[str, Any] | No
     caption = "The share of half-samples that selected each feature. Filled bars are kept."
     caption += cut_note(len(shown), len(found), "least settled")
     plot = bar_plot([*["Largest PSI"] * drift, "Selected"], bars, Axis(0, 1, "share"), caption)
-    return {"plot": plot, "periods": period_plots(results, limits["small_plots"])}
+    periods = period_plots(results, limits["small_plots"])
+    return {"plot": plot, "periods": periods, "anchors": [p.anchor for p in periods]}
 
 
 def period_plots(results: ResultsFile, most: int) -> list[Plot]:
@@ -52,5 +53,6 @@ def period_plots(results: ResultsFile, most: int) -> list[Plot]:
             start = period.label.partition(" to ")[0]
             rows.append(Row(start, [figures.fixed(period.psi, 3), effect], spoken))
         panel = replace(panel, joined=list(panel.marks))
-        plots.append(Plot([feature.name, "PSI", "Effect"], rows, [panel], room=HALF))
+        heads = [feature.name, "PSI", "Effect"]
+        plots.append(Plot(heads, rows, [panel], room=HALF, anchor=f"periods-{feature.rank}"))
     return plots

@@ -32,4 +32,9 @@ def part(results: ResultsFile, limits: Mapping[str, int]) -> dict[str, Any] | No
     # The rule is the same for every feature, so the first one's name is taken out of it.
     tests = ((f.name, test.rule) for f in results.features if (test := find_test(f, "variance")))
     rules = (str(rule).replace(f"Drop {name} ", "Drop a feature ", 1) for name, rule in tests)
-    return {"table": variance_table(results, limits["variances"]), "rule": next(rules, "")}
+    verdicts = [f.verdicts["variance"] for f in results.features if "variance" in f.verdicts]
+    return {
+        "table": variance_table(results, limits["variances"]),
+        "rule": next(rules, ""),
+        "all_passed": bool(verdicts) and all(said.passed for said in verdicts),
+    }
