@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from selectreport.report import figures
 from selectreport.report.lookup import association_tests, find_test, lead_test
+from selectreport.report.orientation import oriented
 from selectreport.report.table import MARKS
 from selectreport.results import RANKINGS, Feature, ResultsFile, ranking
 
@@ -36,7 +37,8 @@ def figure_of(feature: Feature, code: str) -> Figure:
     if code in RANKINGS:
         main = next(iter(association_tests(feature)), None)
         test = main or find_test(feature, feature.found_by) or lead_test(feature)
-        return Figure(figures.precise(test.statistic), test.statistic) if test else Figure()
+        statistic = oriented(test).statistic if test else None
+        return Figure(figures.precise(statistic), statistic)
     verdict, test = feature.verdicts.get(code), find_test(feature, code)
     if not verdict:
         return Figure()

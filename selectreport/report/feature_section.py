@@ -155,13 +155,13 @@ def _strength_note(tests: Sequence[TestResult], feature: Feature, results: Resul
     sizes = [round(effect.value, 2) for effect in effects if effect.name == "cramers_v"]
     if not sizes or round(feature.strength or 0, 2) <= sizes[0]:
         return ""
-    text = f"The strength, {feature.strength:.2f}, is above Cramér's V because V describes one test"
-    if results.target.type == "categorical":
-        return f"{text} and weighs all classes alike, while strength favours the common ones."
-    return (
-        f"{text}, while strength takes the strongest pattern in the values and adds what missing "
-        "or unusual values explain."
+    text = (
+        f"The strength, {feature.strength:.2f}, is above Cramér's V because V describes one test, "
+        "while strength takes the strongest pattern in the values and adds what missing or unusual "
+        "values explain."
     )
+    classes = " V also weighs all classes alike, while strength favours the common ones."
+    return text + classes * (results.target.type == "categorical")
 
 
 def _method(test: TestResult) -> str:

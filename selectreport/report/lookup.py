@@ -1,7 +1,6 @@
 """Names in print for the results' codes, and ways to find things in the results."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import yaml
 
@@ -100,14 +99,15 @@ def spec_yaml(results: ResultsFile) -> str:
 
 def spec_lines(results: ResultsFile) -> list[str]:
     """The same YAML in fewer lines, for print."""
-    dump = partial(yaml.safe_dump, sort_keys=False, allow_unicode=True, width=104)
-    parts = (
-        dump({key: value}, default_flow_style=True).strip()[1:-1]
-        if key != "features" and isinstance(value, dict | list)
-        else dump({key: value}, default_flow_style=None if key == "features" else False)
-        for key, value in results.spec.items()
-    )
-    return [line for part in parts for line in part.splitlines()]
+    lines: list[str] = []
+    for key, value in results.spec.items():
+        inline = key != "features" and isinstance(value, dict | list)
+        style = None if key == "features" and value else inline
+        text = yaml.safe_dump(
+            {key: value}, sort_keys=False, allow_unicode=True, default_flow_style=style, width=104
+        )
+        lines += (text.strip()[1:-1] if inline else text).splitlines()
+    return lines
 
 
 def has_evidence(feature: Feature) -> bool:
