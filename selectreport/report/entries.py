@@ -8,7 +8,7 @@ from selectreport.report.orientation import oriented
 from selectreport.results import Chart, Feature, ResultsFile, TestResult
 
 
-class Entry(NamedTuple):
+class BriefEntry(NamedTuple):
     feature: Feature
     tests: list[str]
     """For each test behind the decision: its null hypothesis and its result."""
@@ -17,7 +17,7 @@ class Entry(NamedTuple):
     counts: str
 
 
-def entry(feature: Feature, results: ResultsFile) -> Entry:
+def entry(feature: Feature, results: ResultsFile) -> BriefEntry:
     tests = [_result(oriented(test)) for test in deciding_tests(feature, results)]
     adjusted = ""
     if feature.log10_p is not None:
@@ -26,7 +26,7 @@ def entry(feature: Feature, results: ResultsFile) -> Entry:
             adjusted += f", adjusted {figures.p(feature.log10_p_adjusted)}"
         adjusted += "."
     counts = f"{row_counts(feature)}." + (f" {_bins(feature.chart)}" if feature.chart else "")
-    return Entry(feature, tests, adjusted, counts)
+    return BriefEntry(feature, tests, adjusted, counts)
 
 
 def _result(test: TestResult) -> str:

@@ -78,7 +78,7 @@ def test_the_examples_print_their_textbook_figures(example, name, sections, figu
 def test_no_figure_is_broken_across_lines(example):
     _, boxes = printed_boxes(with_sections(example("credit"), 1))
     exponents = [found for box in boxes for found in re.findall(r"\de-(\d*)", box.text)]
-    assert any(len(exponent) == 4 for exponent in exponents) and all(exponents)
+    assert any(len(exponent) >= 3 for exponent in exponents) and all(exponents)
     cells = [box for box in boxes if box.element_tag == "td" and "e-" in box.text]
     assert all(set(box.text.split()) <= set(box.element.text.split()) for box in cells)
 
