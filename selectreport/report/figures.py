@@ -27,7 +27,8 @@ _WIDTHS = {
     ]
     for letter in letters
 }
-_RANGE = re.compile(r"[-−+\d.,:e ]{1,26} to [-−+\d.,:e ]{1,26}")
+_END = r"[-−+\d.,:e ]{1,26}"
+_RANGE = re.compile(rf"({_END} to )?(under )?{_END}( and over)?")
 _FIGURE = re.compile(r"(\d[\d.]*e-\d+)")
 
 

@@ -99,6 +99,11 @@ def test_the_printed_spec_is_the_spec(example, awkward):
         assert yaml.safe_load("\n".join(spec_lines(results))) == results.spec
 
 
+def test_a_bin_is_never_cut():
+    bins = ["under 1,234,567,890.5", "1,234,567 to under 2,345,678", "2,345,678,901 and over"]
+    assert clip_apart(bins, 12) == bins
+
+
 @given(st.sets(st.text("ab_1", max_size=30), max_size=5), st.integers(16, 40))
 def test_labels_that_differ_are_cut_to_labels_that_differ(middles, most):
     labels = [f"customer_account_{middle}_rolling_average_in_euros" for middle in middles]
