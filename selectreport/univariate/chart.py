@@ -200,7 +200,8 @@ def risk_ratio(
             b, m = int(events.sum()) - a, int(rows.sum()) - n
             if a >= OWN_SPREAD_ROWS and b:
                 spread = np.exp(Z95 * np.sqrt((1 / a - 1 / n + 1 / b - 1 / m) * design_effect))
-                found.append((a / n / (b / m), spread, f"{drawn.by or name} is {bin.label}"))
+                label = "one of its rarer values" if bin.kind == "other" else bin.label
+                found.append((a / n / (b / m), spread, f"{drawn.by or name} is {label}"))
     if not found:
         return None
     ratio, spread, place = max(found, key=lambda entry: round(entry[0] / entry[1], 9))
