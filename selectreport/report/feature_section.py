@@ -142,7 +142,10 @@ def _caution(feature: Feature, results: ResultsFile) -> tuple[str, str] | None:
         text = f"{figures.listable(twin)} is in the regression too, so neither adds to the other."
         return "Shares its effect with a near-duplicate:", text + " That counts against neither."
     if feature.found_by == "interaction":
-        return "The regression cannot see this effect:", "it has no term for the pair's product."
+        return (
+            "The regression cannot see this effect:",
+            f"{text}. It has no term for their product.",
+        )
     if is_curved(feature):
         text = "it fits a straight line to each feature, so its p-value says little here."
         return "The regression cannot see this pattern:", text

@@ -18,7 +18,7 @@ from selectreport.stats.overlap import Overlap
 from selectreport.stats.permutation import PValue, permutation_p
 from selectreport.stats.subsets import Subsets
 from selectreport.univariate.summaries import comparison, contingency
-from selectreport.wording import number, p_phrase, p_words
+from selectreport.wording import number, p_phrase, p_text, p_words
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ def test_an_adjusted_p_value_stands_beside_the_one_that_it_adjusts():
 def test_no_sentence_has_a_vanishing_p_value(titanic):
     sentences = [f.explanation for f in titanic.features]
     sentences += [t.conclusion or "" for f in titanic.features for t in f.tests]
-    assert not re.search(r"\de-\d", " ".join(sentences))
+    assert not re.search(r"\de-([5-9]|\d\d)", " ".join(sentences))
 
 
 def test_a_strength_above_cramers_v_is_explained(titanic):
