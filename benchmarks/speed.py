@@ -1,4 +1,4 @@
-"""Whole-process time and peak memory: python -m benchmarks.speed [peers] [large] [paths]"""
+"""Whole-process time and memory: python -m benchmarks.speed [peers] [large] [shapes] [paths]"""
 
 import argparse
 import json
@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,7 +38,7 @@ class Timing(NamedTuple):
         return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
 
 
-class FeatureContext:
+class Bench:
     def __init__(self, folder: Path, repeats: int) -> None:
         self.folder, self.repeats = folder, repeats
 
@@ -75,33 +76,50 @@ class FeatureContext:
         )
 
 
-def peers(bench: FeatureContext) -> Iterator[list[Any]]:
+def peers(bench: Bench) -> Iterator[list[Any]]:
     yield ["Input", "selectreport", "Peer", "Its time", "Ratio"]
-    for rows, features, tools in (
-        (20_000, 30, ["skrub"]),
-        (1_000_000, 50, ["skrub", "textbook"]),
-        (5_000, 2_000, ["tsfresh"]),
-    ):
-        ours = bench.build(data := bench.table(rows, features))
-        for tool in tools:
-            theirs = bench.peer(tool, data)
-            yield [
-                f"{rows:,} × {features:,} CSV",
-                ours,
-                tool,
-                theirs,
-                f"{theirs[0] / ours[0]:.1f}×",
-            ]
     few = [kind for kind in KINDS if kind != "wide"]
-    ours = bench.build(data := write(bench.folder / "few.csv", chunks(5_000, 2_000, kinds=few)))
-    theirs = bench.peer("tsfresh", data)
-    yield ["The same, at most 6 levels", ours, "tsfresh", theirs, f"{theirs[0] / ours[0]:.1f}×"]
-    ours = bench.time(*OURS, "build", ROOT / "specs/titanic.yaml")
-    theirs = bench.peer("sweetviz", ROOT / "examples/data/titanic.csv", "Survived")
-    yield ["Titanic, with the PDF", ours, "sweetviz", theirs, f"{theirs[0] / ours[0]:.1f}×"]
+    small = write(bench.folder / "small.csv", chunks(20_000, 30, related=range(4)))
+    rich = write(bench.folder / "rich.csv", chunks(7_000, 20, related=range(17)))
+    wide = write(bench.folder / "few.csv", chunks(5_000, 2_000, kinds=few))
+    theirs = cache(bench.peer)
+    for name, data, pdf, tools in (
+        ("20,000 × 30, four related, with the PDF", small, True, ["skrub"]),
+        ("7,000 × 20, 17 related, with the PDF", rich, True, ["skrub"]),
+        ("20,000 × 30", small, False, ["skrub"]),
+        ("1,000,000 × 50", bench.table(1_000_000, 50), False, ["skrub", "textbook"]),
+        ("5,000 × 2,000, at most 6 levels", wide, False, ["tsfresh"]),
+    ):
+        ours = bench.time(*OURS, "build", bench.spec(data)) if pdf else bench.build(data)
+        for tool in tools:
+            peer = theirs(tool, data)
+            yield [name, ours, tool, peer, f"{peer.seconds / ours.seconds:.1f}×"]
 
 
-def large(bench: FeatureContext) -> Iterator[list[Any]]:
+def shapes(bench: Bench) -> Iterator[list[Any]]:
+    yield ["Input", "selectreport", "Compared with", "Its time", "Ratio"]
+
+    def row(name: str, ours: Timing, other: str, base: Timing) -> list[Any]:
+        return [name, ours, other, base, f"{ours.seconds / base.seconds:.1f} times as long"]
+
+    short, tall = (
+        bench.build(bench.table(n, 2_300, "csv", "classes", "skewed")) for n in (55, 2_000)
+    )
+    yield row("55 × 2,300, five classes", short, "2,000 rows", tall)
+    data = bench.table(1_000_000, 20, "parquet")
+    timed = bench.build(data, dataset={"path": str(data), "time": "x0"})
+    yield row("1,000,000 × 20 with `time`", timed, "no `time`", bench.build(data))
+    base = bench.build(data := bench.table(200_000, 30))
+    for name, settings in {
+        "weights": {"dataset": {"path": str(data), "weight": "x1"}},
+        "counts": {"target": {"name": "y", "type": "count", "exposure": "x1"}},
+        "survival": {"target": {"name": "y", "type": "survival", "duration": "x1"}},
+        "a control": {"features": {"x0": {"role": "control"}}, "other_features": "infer"},
+    }.items():
+        yield row(f"200,000 × 30, {name}", bench.build(data, **settings), "a binary target", base)
+
+
+def large(bench: Bench) -> Iterator[list[Any]]:
     yield ["Input", "selectreport"]
     for rows in (1_000_000, 10_000_000):
         yield [f"{rows:,} × 50 Parquet", bench.build(bench.table(rows, 50, "parquet"), "--jobs", 2)]
@@ -127,7 +145,7 @@ def _saved_as(source: Path, suffix: str, save: Callable[[Any, Path], None]) -> P
     return path
 
 
-def _paths(bench: FeatureContext, rows: int) -> Iterator[tuple[str, Timing]]:
+def _paths(bench: Bench, rows: int) -> Iterator[tuple[str, Timing]]:
     data = bench.table(rows, 30)
     for target in ("binary", "rare", "classes", "numeric"):
         yield f"Target: {target}", bench.build(bench.table(rows, 30, target=target))
@@ -169,14 +187,14 @@ def _paths(bench: FeatureContext, rows: int) -> Iterator[tuple[str, Timing]]:
         yield name, bench.time(sys.executable, "-c", start + call)
 
 
-def paths(bench: FeatureContext) -> Iterator[list[Any]]:
+def paths(bench: Bench) -> Iterator[list[Any]]:
     yield ["30 features", "2,000 rows", "200,000 rows"]
     for (name, small), (_, big) in zip(_paths(bench, 2_000), _paths(bench, 200_000), strict=True):
         yield [name, f"{small.seconds:.1f} s", f"{big.seconds:.1f} s"]
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (peers, large, paths)}
+    parts = {part.__name__: part for part in (peers, large, shapes, paths)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--repeats", type=int, default=3)
@@ -188,7 +206,7 @@ def main() -> None:
     try:
         for name in options.parts:
             print()
-            for number, row in enumerate(parts[name](FeatureContext(folder, options.repeats))):
+            for number, row in enumerate(parts[name](Bench(folder, options.repeats))):
                 rule = "\n" + "|---" * len(row) + "|" if not number else ""
                 print("|", " | ".join(map(str, row)), "|" + rule, flush=True)
     finally:

@@ -36,15 +36,20 @@ def _column(kind: str, z: np.ndarray, rng: np.random.Generator) -> pa.Array:
 
 
 def chunks(
-    rows: int, features: int, target: str = "binary", kinds: list[str] = KINDS
+    rows: int,
+    features: int,
+    target: str = "binary",
+    kinds: list[str] = KINDS,
+    related: range | None = None,
 ) -> Iterator[pa.Table]:
-    """Every third feature is related to the target."""
+    """By default every third feature is related to the target."""
+    related = related or range(0, features, 3)
     rng = np.random.default_rng([rows, features])
     for start in range(0, rows, CHUNK):
         z = rng.normal(size=min(CHUNK, rows - start))
         columns = {
             f"x{i}": _column(
-                kinds[i % len(kinds)], rng.normal(size=len(z)) + 0.15 * z * (i % 3 == 0), rng
+                kinds[i % len(kinds)], rng.normal(size=len(z)) + 0.15 * z * (i in related), rng
             )
             for i in range(features)
         }
