@@ -55,4 +55,4 @@ def left_out(shown: Sequence[Feature], features: Sequence[Feature]) -> str:
     rest = [feature for feature in features if feature.rank not in ranks]
     if not rest or any(map(_stands_out, rest)):
         return shortened(len(shown), len(features), "feature")
-    return f"Not shown: {count(len(rest), 'dropped feature')} that passed no significance test."
+    return f"Not shown: {count(len(rest), 'dropped feature')} without a significant test."

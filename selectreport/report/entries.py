@@ -35,6 +35,8 @@ def _result(test: TestResult) -> str:
     )
     found += [f"df {figures.df(test.df)}"] * bool(test.df)
     found += [f"p = {figures.p(test.log10_p)}"] * (test.log10_p is not None)
+    found += [f"with {test.partner}"] * bool(test.partner)
+    found += [f"weight {figures.number(test.weight, 2)}"] if test.weight and test.weight < 1 else []
     text = f"H₀: {test.h0} " * bool(test.h0) + f"{figures.brief(test.name)}: "
     text += f"{', '.join(found)}." if found else test.note or "no result."
     if unmet := [condition for condition in test.conditions if not condition.met]:

@@ -61,7 +61,7 @@ def deciding_tests(feature: Feature, results: ResultsFile) -> list[TestResult]:
     found = [t for t in association_tests(feature) if t.test == feature.found_by] or main
     said = feature.verdicts.get("association")
     if found != main and not (said and said.passed):
-        found = main + found * (feature.log10_p is not None and feature.log10_p < 0)
+        found = main + found
     return found + [t for t in feature.tests if t.test in results.policy.by] or feature.tests[:1]
 
 
@@ -139,8 +139,8 @@ def _caution(feature: Feature, results: ResultsFile) -> tuple[str, str] | None:
     if not (text := only_alone(feature, results.policy.alpha)):
         return None
     if twin := fitted_twin(feature, results):
-        text = f"{figures.listable(twin)} is in the regression too, so neither adds to the other."
-        return "Shares its effect with a near-duplicate:", text + " That counts against neither."
+        text = f"{figures.listable(twin)} is in the regression too, and each can hide the other."
+        return "Not significant beside a near-duplicate:", f"{text} Drop one to see what they add."
     if feature.found_by == "interaction":
         return (
             "The regression cannot see this effect:",

@@ -46,12 +46,14 @@ def is_curved(feature: Feature) -> bool:
 
 
 def fitted_twin(feature: Feature, results: ResultsFile) -> str | None:
-    """A near-duplicate that is in the regression beside it, and so hides its effect there."""
+    """A near-duplicate that fails the regression beside it, so each may hide the other there."""
     if not (results.redundancy and results.regression):
         return None
     pairs = [(t.feature, t.of) for t in results.redundancy.twins]
     twins = [b if a == feature.name else a for a, b in pairs if feature.name in (a, b)]
-    return next((name for name in twins if name in results.regression.fitted), None)
+    verdicts = ((f.name, f.verdicts.get("regression")) for f in results.features if f.name in twins)
+    fitted = results.regression.fitted
+    return next((n for n, said in verdicts if n in fitted and said and said.passed is False), None)
 
 
 def only_alone(feature: Feature, alpha: float) -> str:

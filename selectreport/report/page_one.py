@@ -91,7 +91,8 @@ def _unmet(results: ResultsFile) -> tuple[str, str]:
 def _only_alone(results: ResultsFile) -> tuple[str, str]:
     kept = [f for f in results.features if f.decision == "keep" and not is_curved(f)]
     found = [(f, text) for f in kept if (text := only_alone(f, results.policy.alpha))]
-    found = [(f, text) for f, text in found if not fitted_twin(f, results)]
+    beside = "; its near-duplicate may hide its effect"
+    found = [(f, text + beside * bool(fitted_twin(f, results))) for f, text in found]
     listed = [f"{figures.listable(feature.name)} ({text})" for feature, text in found]
     text = wording.series(listed, 4) + "."
     return "Kept, but not significant given the other features:", text if found else ""

@@ -61,8 +61,8 @@ def to_pdf(page: str, results: ResultsFile, templates: Path | None) -> bytes:
     if printed.refused:
         raise SpecError(
             f"A template in {templates} asks for {printed.refused[0]}, but the PDF loads only "
-            "files inside the template folder: styles, images and fonts that are not hidden. "
-            "Put such a file there, and refer to it with asset()."
+            "files that are inside the template folder: styles, images and fonts that are not "
+            "hidden. Put such a file there, and refer to it with asset()."
         )
     return printed.pdf
 

@@ -181,8 +181,8 @@ _METHODS = [
         "Cochran-Armitage trend test",
         "Asks whether a rate rises or falls along ordered levels. Levels that are numbers are "
         "their own scores; others are evenly spaced. The effect size is the point-biserial r.",
-        "The {x} rate does not rise or fall with {y}.",
-        "The {x} rate rises or falls steadily with {y}.",
+        "The split of {x} does not shift with {y}.",
+        "The split of {x} shifts steadily with {y}.",
         sides=(("groups", TWO), ("values", ORDERED)),
         conditions=conditions.for_ranks,
         measure=contingency.trend,

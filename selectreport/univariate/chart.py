@@ -198,10 +198,9 @@ def risk_ratio(
         events = events if rarer == target.event else rows - events
         for bin, a, n in zip(drawn.bins, events.tolist(), rows.tolist(), strict=True):
             b, m = int(events.sum()) - a, int(rows.sum()) - n
-            if a >= OWN_SPREAD_ROWS and b:
+            if a >= OWN_SPREAD_ROWS and b and bin.kind != "other":
                 spread = np.exp(Z95 * np.sqrt((1 / a - 1 / n + 1 / b - 1 / m) * design_effect))
-                label = "one of its rarer values" if bin.kind == "other" else bin.label
-                found.append((a / n / (b / m), spread, f"{drawn.by or name} is {label}"))
+                found.append((a / n / (b / m), spread, f"{drawn.by or name} is {bin.label}"))
     if not found:
         return None
     ratio, spread, place = max(found, key=lambda entry: round(entry[0] / entry[1], 9))

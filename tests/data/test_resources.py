@@ -77,7 +77,7 @@ def test_input_past_a_limit_is_refused_under_a_cap(tmp_path):
         "a: " + "[" * 100_000: "nest 20 deep",
         "# " + "x" * 5_000_000: "at most 5 MB",
         "extends: 4.yaml": "goes in a circle",
-        "dataset: wide.csv\ntarget: y": "the limit is 100,000",
+        "dataset: wide.csv\ntarget: y": "the limit is 25,000",
         "dataset: line.csv\ntarget: y": "a line of over 16 MB",
         "dataset: far.xlsx\ntarget: y": "reaches to cell XFD1000000",
     }

@@ -57,8 +57,8 @@ def test_working_is_printed_for_a_named_test_and_for_details_all():
 
 def test_twins_are_not_called_useless_given_each_other(example, example_page):
     readings = {row[0]: row[-1] for row in table_rows(example_page("credit"), "joint")}
-    assert readings["income"] == readings["monthly_income"] == "Shared with its twin"
-    assert "income (p" not in first_page(example("credit"))
+    assert readings["income"] == readings["monthly_income"] == "Not beside its twin"
+    assert "its near-duplicate may hide its effect" in first_page(example("credit"))
     assert "Not significant given" not in words(section_of(example_page("credit"), "income"))
 
 

@@ -38,7 +38,9 @@ def joint_table(results: ResultsFile, shown: list[Feature], fitted: list[Feature
         if given and given.log10_p is None:
             reading = given.text
         elif passed == (True, False) and fitted_twin(feature, results):
-            reading, marked = "Shared with its twin", []
+            reading, marked = "Not beside its twin", []
+        elif passed == (True, False) and feature.found_by == "interaction":
+            reading, marked = "Only with its partner", []
         elif passed == (True, False) and is_curved(feature):
             reading, marked = "Not as a straight line", []
         raw, counted = figures.p(test.log10_p), figures.p(given.log10_p if given else None)
