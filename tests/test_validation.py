@@ -1,5 +1,7 @@
 """Ranges, the validation sample, and protected attributes."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,9 @@ from sklearn.metrics import roc_auc_score
 import selectreport
 from selectreport import SpecError
 from selectreport.cli.gate import failures
+from selectreport.data.privacy import true_labels
 from selectreport.report.formats import render
+from tests.data.reading import load
 from tests.running import analyze, feature
 
 LATE = {"validation": {"opened": {"from": "2024-01-01"}}}
@@ -177,3 +181,16 @@ def test_a_copy_of_a_protected_column_is_a_proxy():
     columns = households()
     results = analyze(columns | {"s": columns["sex"]}, features={"sex": {"role": "protected"}})
     assert feature(results, "sex").reason == "protected" and "proxy" in feature(results, "s").flags
+
+
+@pytest.mark.parametrize("target", ["y", "kind"])
+def test_withheld_levels_validate_like_named_ones(target):
+    frame = loans(900)[0][["kind", "steady", "opened", "y"]]
+    hidden = frame.assign(kind=frame.kind + "@secret.org")
+    named, unnamed = (analyze(rows, dataset=LATE, target=target) for rows in (frame, hidden))
+    assert unnamed.validation.rows == named.validation.rows
+    name = "kind" if target == "y" else "y"
+    assert feature(unnamed, name).validation.psi == feature(named, name).validation.psi
+    assert all(b"secret" not in render(unnamed, form) for form in ("json", "html", "md", "csv"))
+    levels = pickle.loads(pickle.dumps(load(hidden).column("kind"))).levels
+    assert true_labels(levels) == sorted(set(hidden.kind))

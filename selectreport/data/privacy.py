@@ -28,9 +28,15 @@ class Withheld(str):
     """Stands in for a label. A level that was a number still scores as that number."""
 
     number = float("nan")
+    label = ""
+    """What it stands for: to match cells and the spec's words against, and never to show."""
 
     def __float__(self) -> float:
         return self.number
+
+
+def true_labels(levels: Sequence[str]) -> list[str]:
+    return [level.label if isinstance(level, Withheld) else level for level in levels]
 
 
 def is_identifier(counts: Ints) -> bool:
@@ -59,6 +65,7 @@ def withhold(column: Column, public: Collection[str | None] = ()) -> Column:
     found = np.flatnonzero(private(levels, counts, len(codes))).tolist()
     for number, index in enumerate((i for i in found if levels[i] not in public), 1):
         levels[index] = stand_in = Withheld(f"unnamed level {number}")
+        stand_in.label = column.levels[index]
         with suppress(ValueError):
             stand_in.number = float(column.levels[index])
     return replace(column, levels=levels)

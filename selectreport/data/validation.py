@@ -10,6 +10,7 @@ from selectreport.data.dataset import Dataset, Rows
 from selectreport.data.extras import with_extras
 from selectreport.data.infer import type_column
 from selectreport.data.labels import match_labels
+from selectreport.data.privacy import true_labels
 from selectreport.data.roles import read_group
 from selectreport.data.special import without_codes
 from selectreport.spec import LoadedSpec
@@ -29,7 +30,7 @@ def _read_like(known: Column, cells: Cells, feature: FeatureSpec, rows: Ints) ->
         values = rest.distinct.spread(np.zeros(len(rest.distinct)))
     else:
         found = cells.distinct if known.type == "categorical" else rest.distinct
-        at = match_labels(found.texts, levels)
+        at = match_labels(found.texts, true_labels(levels))
         new = (at < 0) & ~found.among(NO_NUMBER)
         values = found.spread(np.where(new, len(levels), np.where(at < 0, np.nan, at)))
         values[(values == len(levels)) & (rest.distinct.codes < 0)] = np.nan

@@ -6,6 +6,7 @@ import numpy as np
 
 from selectreport.data.arrays import strings
 from selectreport.data.labels import match_labels
+from selectreport.data.privacy import true_labels
 from selectreport.data.ranges import FORMS, bound
 from selectreport.errors import DataError
 from selectreport.results import Chart
@@ -26,14 +27,14 @@ def declared_cuts(column: Column, texts: list[str]) -> Floats:
     """On the column's own scale. Levels are cut at a level, or at a number if they are numbers."""
     is_date = column.type == "datetime"
     cuts = [bound(text, is_date=is_date) for text in texts]
-    if column.levels:
-        numbers = np.array([bound(level, is_date=False) for level in column.levels], float)
+    if labels := true_labels(column.levels):
+        numbers = np.array([bound(label, is_date=False) for label in labels], float)
         if None not in cuts and (np.diff(numbers) > 0).all():
             rising = (np.diff(np.array(cuts)) > 0).all()
             at = np.searchsorted(numbers, np.array(cuts))
             cuts = (np.unique(at) if rising else at).tolist()
         else:
-            cuts = [i if i >= 0 else None for i in match_labels(strings(texts), column.levels)]
+            cuts = [i if i >= 0 else None for i in match_labels(strings(texts), labels)]
     if None in cuts:
         form = "one of its levels" if column.levels else FORMS[is_date]
         raise DataError(f"each cut point must be {form}, not {quote(texts[cuts.index(None)])}.")

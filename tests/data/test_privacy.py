@@ -116,3 +116,10 @@ def test_small_groups_are_left_out_with_every_kind_of_target(spec):
     assert feature(results, "few").profile.variance is None
     assert all(r["n"] >= 5 for r in records(results.to_dict()) if {"label", "n"} <= r.keys())
     assert b"secret" not in render(results, "html") + render(results, "json")
+
+
+def test_cut_points_find_their_place_among_unnamed_levels():
+    x = [0, 1, 2, 3] * 50 + [9, 9]
+    spec = {"features": {"x": {"type": "ordinal", "bins": [2, 4]}}}
+    bins = feature(analyze({"x": x, "y": np.array(x) > 1}, **spec)).chart.bins
+    assert [bin.n for bin in bins] == [100, 102]
