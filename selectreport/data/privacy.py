@@ -22,6 +22,10 @@ _FORMS = (
     r"(?i:[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]{16})",  # A UUID or a hash
 )
 PERSONAL = re.compile("|".join(_FORMS))
+_ROUND = r"[$€£]?(?:0|[1-9]\d{0,2}(?:0{3,}|9{3,}|0{2,}1))"
+BAND = re.compile(rf"{_ROUND} ?(?:-|–|to) ?{_ROUND}|{_ROUND} ?\+|(?:[<>]=?|[≤≥]) ?{_ROUND}")
+"""A range of round numbers, which is no account or phone number however long they are."""
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 
 
 class Withheld(str):
@@ -46,12 +50,13 @@ def is_identifier(counts: Ints) -> bool:
     return rows >= IDENTIFIER_ROWS and len(counts) > rows / 2 and not long_tailed
 
 
-def private(labels: Sequence[str], counts: Ints, rows: int) -> Bools:
+def private(labels: Sequence[str], counts: Ints, rows: int, *, ordinal: bool = False) -> Bools:
     """Which of a column's labels no report may name."""
     free_text = np.count_nonzero(counts == 1) >= FREE_TEXT
     hidden = counts < (FEWEST_SHOWN if free_text else fewest_shown(rows))
     for index in np.flatnonzero(~hidden).tolist():
-        hidden[index] = bool(PERSONAL.search(labels[index]))
+        if PERSONAL.search(label := labels[index]):
+            hidden[index] = not (BAND.fullmatch(label) or (ordinal and _NUMBER.fullmatch(label)))
     return hidden
 
 
@@ -62,7 +67,9 @@ def withhold(column: Column, public: Collection[str | None] = ()) -> Column:
     codes = np.nan_to_num(column.values, nan=-1).astype(np.intp)
     counts = np.bincount(codes + 1, minlength=len(column.levels) + 1)[1:]
     levels, public = list(column.levels), set(public)
-    found = np.flatnonzero(private(levels, counts, len(codes))).tolist()
+    hidden = private(levels, counts, len(codes), ordinal=column.type == "ordinal")
+    # Common levels come first, so that stray rows in a later run do not renumber them.
+    found = sorted(np.flatnonzero(hidden).tolist(), key=lambda i: counts[i] < FEWEST_SHOWN)
     for number, index in enumerate((i for i in found if levels[i] not in public), 1):
         levels[index] = stand_in = Withheld(f"unnamed level {number}")
         stand_in.label = column.levels[index]

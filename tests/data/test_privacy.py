@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from selectreport.report import render
 from selectreport.stats.bins import fold
 from selectreport.stats.margin import Margin
+from tests.data.reading import load
 from tests.running import analyze, feature, pinned
 
 ROWS = 600
@@ -123,3 +124,19 @@ def test_cut_points_find_their_place_among_unnamed_levels():
     spec = {"features": {"x": {"type": "ordinal", "bins": [2, 4]}}}
     bins = feature(analyze({"x": x, "y": np.array(x) > 1}, **spec)).chart.bins
     assert [bin.n for bin in bins] == [100, 102]
+
+
+def levels_of(x, kind="infer"):
+    frame = pd.DataFrame({"x": x, "y": np.arange(len(x)) % 2})
+    return load(frame, features={"x": kind}).column("x").levels
+
+
+def test_stray_rows_do_not_renumber_common_levels():
+    levels = levels_of(["BR1000001", *["BR1000002", "BR1000003"] * 60])
+    assert levels == [f"unnamed level {number}" for number in (3, 1, 2)]
+
+
+def test_bands_and_ordinal_numbers_are_named():
+    bands = ["1000000-1999999", "2000000+", "<1000000"]
+    assert levels_of([*bands, "4915123-4567890"] * 9) == [*bands[:2], "unnamed level 1", bands[2]]
+    assert levels_of([5, 1_000_000, 1_234_567] * 9, "ordinal") == ["5", "1000000", "1234567"]
