@@ -194,3 +194,11 @@ def test_withheld_levels_validate_like_named_ones(target):
     assert all(b"secret" not in render(unnamed, form) for form in ("json", "html", "md", "csv"))
     levels = pickle.loads(pickle.dumps(load(hidden).column("kind"))).levels
     assert true_labels(levels) == sorted(set(hidden.kind))
+
+
+@pytest.mark.parametrize("step", [1, 10**14])
+def test_a_range_of_nanoseconds_is_exact(step):
+    times = 1_700_000_000_000_000_000 + step * np.arange(60)
+    frame = pd.DataFrame({"t": times, "x": np.arange(60.0), "y": np.arange(60) % 2})
+    where = {"t": {"from": int(times[7]), "before": int(times[40])}}
+    assert load(frame, where=where).column("x").values.tolist() == [*range(7, 40)]

@@ -311,11 +311,11 @@ def _dates(cells: Cells) -> Floats:
     return found.spread(days)
 
 
-def time_values(cells: Cells, kind: str) -> tuple[Floats, bool]:
+def time_values(cells: Cells, kind: str, *, shift: bool = True) -> tuple[Floats, bool]:
     """A column that orders the rows, and whether it holds dates."""
     if kind != "datetime" and not is_date(cells.array.type):
         if cells.date_format is None and (values := quick_numbers(cells)) is not None:
-            return _exact_times(cells, values), False
+            return _from_earliest(cells, values) if shift else values, False
         found = cells.distinct.without(cells.distinct.among(NO_NUMBER))
         numeric = found.counts[as_quantities(found).fits].sum() > found.counts.sum() / 2
         if numeric and np.isnan(written_days(cells, found)).any():
@@ -323,14 +323,21 @@ def time_values(cells: Cells, kind: str) -> tuple[Floats, bool]:
     return _dates(cells), True
 
 
-def _exact_times(cells: Cells, values: Floats) -> Floats:
-    """Whole numbers too long for a float, such as nanoseconds, are counted from the earliest."""
+def long_times(cells: Cells, values: Floats) -> tuple[Distinct, list[int]] | None:
+    """The distinct cells and their exact values, if they are whole numbers too long for a float."""
     if np.fmax.reduce(np.abs(values), initial=0) < 2**53:
-        return values
+        return None
     found = cells.distinct.without(cells.distinct.among(NO_NUMBER))
     if not matches(found.texts, r"-?\d+").all():
+        return None
+    return found, [int(text) for text in found.texts.to_pylist()]
+
+
+def _from_earliest(cells: Cells, values: Floats) -> Floats:
+    """Whole numbers too long for a float, such as nanoseconds, are counted from the earliest."""
+    if (exact := long_times(cells, values)) is None:
         return values
-    whole = [int(text) for text in found.texts.to_pylist()]
+    found, whole = exact
     earliest = min(whole)
     cells.note("times are counted from the earliest, since they have too many digits.")
     return found.spread(np.array([time - earliest for time in whole], float))

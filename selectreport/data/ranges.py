@@ -4,13 +4,14 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
+from decimal import Decimal
 
 import numpy as np
 
 from selectreport.data.arrays import Bools
 from selectreport.data.cells import Cells
 from selectreport.data.dataset import Rows
-from selectreport.data.infer import time_values
+from selectreport.data.infer import long_times, time_values
 from selectreport.data.roles import matching_rows
 from selectreport.errors import DataError
 from selectreport.spec import InvalidSpec, LoadedSpec
@@ -35,7 +36,7 @@ def _in_range(loaded: LoadedSpec, path: KeyPath, cells: Cells, ends: Mapping[str
     """A row without a value is in no range."""
     dated = all(bound(text, is_date=False) is None for text in ends.values())
     try:
-        values, is_date = time_values(cells, "datetime" if dated else "infer")
+        values, is_date = time_values(cells, "datetime" if dated else "infer", shift=False)
     except DataError as error:
         message = f"A range needs a column of numbers or dates, and ends of that kind. {error}"
         raise loaded.error([(path, message)]) from None
@@ -46,6 +47,10 @@ def _in_range(loaded: LoadedSpec, path: KeyPath, cells: Cells, ends: Mapping[str
             raise loaded.error([((*path, end), f"{message}, not {quote(text)}.")])
         limits[end] = limit
     inside: Bools = (values >= limits["from"]) & (values < limits["before"])
+    if exact := long_times(cells, values):
+        found, whole = exact
+        low, high = (Decimal(ends.get(end, limit)) for end, limit in limits.items())
+        inside = found.spread(np.array([low <= time < high for time in whole], int)) == 1
     if not inside.any():
         raise loaded.error([(path, f"No row has {quote(cells.name)} in this range. Widen it.")])
     return inside
