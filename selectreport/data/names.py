@@ -1,7 +1,9 @@
 """Matches the names and patterns in a spec to the table's columns."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 
 from selectreport.data.table import Table
 from selectreport.errors import DataError
@@ -80,6 +82,17 @@ class _Finder:
         return [
             name for key, names in self.folded.items() if regex.fullmatch(key) for name in names
         ]
+
+
+def entry_for(listed: Mapping[str, FeatureSpec], name: str) -> FeatureSpec | None:
+    """A column's entry under `features`: by its name, else by the most specific pattern."""
+    fitting = [key for key in listed if fnmatchcase(fold(name), fold(key).replace("[", "[[]"))]
+    fitting.sort(key=lambda key: (key != name, fold(key) != fold(name), -_fixed_length(key)))
+    return listed[fitting[0]] if fitting else None
+
+
+def _fixed_length(pattern: str) -> int:
+    return len(re.sub(r"[*?]", "", pattern))
 
 
 def select_columns(loaded: LoadedSpec, table: Table) -> ColumnRoles:
@@ -164,7 +177,7 @@ def _match_features(
         elif column is not None:
             named[column] = key
     patterned: dict[str, str] = {}
-    for key in sorted(patterns, key=lambda key: -len(re.sub(r"[*?]", "", key))):
+    for key in sorted(patterns, key=lambda key: -_fixed_length(key)):
         if len(finder.problems) > MOST_ERRORS:
             break
         columns = finder.matching(key)

@@ -148,3 +148,15 @@ def test_stata_spss_and_sas(tmp_path, suffix):
     assert plain(dataset.target) == (["no", "yes"] if options else ["0", "1"]) * 2
     with pytest.raises(DataError, match="cannot be read"):
         load(saved(tmp_path, path.read_bytes()[:90], path.name))
+
+
+@pytest.mark.parametrize(("suffix", "key"), [("sav", "sat"), ("dta", "SAT"), ("sav", "s*")])
+def test_codes_are_matched_though_they_have_labels(tmp_path, suffix, key):
+    frame = pd.DataFrame({"sat": [1, 2, 98, 7, 1], "y": [0, 1, 0, 1, -9]})
+    labels = {"sat": {1: "low", 2: "high", 7: "?!", 98: "dk"}, "y": {0: "no", 1: "yes", -9: "out"}}
+    path = tmp_path / f"t.{suffix}"
+    getattr(pyreadstat, f"write_{suffix}")(frame, path, variable_value_labels=labels)
+    dataset = load(path, features={key: {"missing": [7], "special": {98: "unsure"}}}, missing=[-9])
+    assert plain(dataset.target) == ["no", "yes"] * 2
+    assert plain(dataset.column("sat")) == ["low", "high", "98", None]
+    assert dataset.column("sat").special.tolist() == [0, 0, 1, 0]
