@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow.compute as pc
 
-from selectreport.data.arrays import as_text, is_text, matches, positions, strings
+from selectreport.data.arrays import Bools, as_text, is_text, matches, positions, strings
 from selectreport.data.cells import NO_NUMBER, tidied
 from selectreport.data.numbers import are_numbers, plain_numbers
 from selectreport.data.table import Table
@@ -29,6 +29,14 @@ def _belongs(cell: str, below: Sequence[str]) -> bool | None:
     return True if cell in others else False if 4 * len(set(others)) <= len(others) else None
 
 
+def _recurs(header: Sequence[str], worded: Bools, body: Sequence[Sequence[str]]) -> bool:
+    """Whether the whole row, or one of its words in the same column, is also found below."""
+    words = [index for index in np.flatnonzero(worded).tolist() if header[index].strip()]
+    return any(
+        row == header or any(i < len(row) and row[i] == header[i] for i in words) for row in body
+    )
+
+
 def refuse_headerless(source: str, header: Sequence[str], body: Sequence[Sequence[str]]) -> None:
     """Refuse a header that reads as one more row of data."""
     rows = [row for row in body if len(row) >= len(header) and row != header]
@@ -37,7 +45,7 @@ def refuse_headerless(source: str, header: Sequence[str], body: Sequence[Sequenc
     steps = np.diff(numbers[~np.isnan(numbers)])
     # Years, or pandas' 0, 1, 2, are names.
     even = len(steps) > 1 and steps[0] >= 1 and (steps == steps[0]).all()
-    if even or steps.tolist() == [1]:
+    if (even or steps.tolist() == [1]) and not _recurs(header, np.isnan(numbers), body):
         return
     for index, cell in enumerate(header[:SAMPLE_COLUMNS]):
         below = [row[index] for row in rows]

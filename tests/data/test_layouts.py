@@ -79,3 +79,10 @@ def test_a_repeated_name_matters_only_if_it_is_used(tmp_path):
 def test_levels_named_like_totals(tmp_path, levels):
     rows = [(level, row[0], n % 2) for n, (level, row) in enumerate(zip(levels, ROWS, strict=True))]
     assert plain(load(saved(tmp_path, text([("g", "x", "y"), *rows]))).column("g")) == levels
+
+
+@pytest.mark.parametrize("again", ["0,u,1\n", ""])
+def test_a_first_row_of_rising_numbers_is_data_if_it_recurs(tmp_path, again):
+    path = saved(tmp_path, "0,u,1\n" + f"2,u,0\n1,v,1\n{again}0,v,0\n" * 9)
+    with pytest.raises(SelectReportError, match="looks like data"):
+        load(path, target="1")
