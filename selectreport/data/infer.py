@@ -13,7 +13,7 @@ from selectreport.data.cells import NO_NUMBER, NO_VALUE, Cells, Distinct
 from selectreport.data.dates import stored_days, written_days
 from selectreport.data.numbers import are_numbers, note_codes, quick_numbers, written_numbers
 from selectreport.data.privacy import IDENTIFIER_ROWS, is_identifier, withhold
-from selectreport.data.quantities import as_numbers, as_quantities, quantity_values
+from selectreport.data.quantities import are_serials, as_numbers, as_quantities, quantity_values
 from selectreport.results import ColumnType
 from selectreport.spec.text import quote, suggest
 from selectreport.stats.column import Column, Floats
@@ -87,7 +87,7 @@ def _inferred(cells: Cells) -> Column:
         cells.drop(found, absent)
         return _from_dates(cells, present.spread(days))
     few = len(present) <= max(2, min(FEW_LABELS, present.counts.sum() / 2))
-    reading = as_numbers(present) if few else as_quantities(present)
+    reading = as_numbers(present) if few or are_serials(present) else as_quantities(present)
     notes, column = [*cells.notes], None
     if not reading.fits.all():
         column = _from_text(cells, found, "text")

@@ -10,6 +10,7 @@ from selectreport.data import arrays
 from selectreport.data.arrays import Arrow
 from selectreport.data.cells import Cells, Distinct
 from selectreport.data.numbers import DIGITS, are_numbers, plain_numbers, written_numbers
+from selectreport.data.privacy import IDENTIFIER_ROWS
 from selectreport.spec.text import quote
 from selectreport.stats.column import Floats
 
@@ -39,6 +40,14 @@ class Quantities(NamedTuple):
 
 def as_numbers(found: Distinct) -> Quantities:
     return Quantities(are_numbers(found.texts), found.texts)
+
+
+def are_serials(found: Distinct) -> bool:
+    """Identifiers such as 100036A: digits and then a capital or two, that hardly ever repeat."""
+    rows = found.counts.sum()
+    if rows < IDENTIFIER_ROWS or len(found) < 0.95 * rows:
+        return False
+    return bool(arrays.matches(found.texts, r"\d+[A-Z]{1,2}").mean() > 0.5)
 
 
 def as_quantities(found: Distinct, *, timed: bool = False) -> Quantities:

@@ -87,3 +87,12 @@ def test_one_new_row_is_read_as_the_run_read_its_column(cell, seconds):
     selector.fit(frame, [n + 30.5 * (n % 3) for n in range(60)])
     found = selector.transform(pd.DataFrame({"x": [cell]}))["x"].tolist()
     assert found == pytest.approx([seconds], nan_ok=True)
+
+
+def test_serial_numbers_are_not_amounts(tmp_path):
+    numbers = [*range(100_036, 101_000, 37)]
+    serials = [f"{number}A" for number in numbers]
+    assert one_column(tmp_path, serials).identifier
+    assert plain(one_column(tmp_path, serials, "numeric")) == numbers
+    assert plain(one_column(tmp_path, serials * 2)) == numbers * 2
+    assert plain(one_column(tmp_path, [f"{number} A" for number in numbers])) == numbers
