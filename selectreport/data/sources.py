@@ -32,7 +32,7 @@ DAMAGE = (pa.ArrowException, OSError, EOFError, zipfile.BadZipFile, lzma.LZMAErr
 
 def open_table(loaded: LoadedSpec, data: Any = None) -> Table:
     table, names = _open(loaded, data), loaded.spec.dataset.names
-    if not {*names} <= {*table.names}:
+    if names and (table.has_own_names or not {*names} <= {*table.names}):
         message = f"`names` is for text files and workbooks, and {table.source} has its own names."
         raise loaded.error([(("dataset", "names"), f"{message} Remove it.")])
     return table
@@ -132,7 +132,10 @@ def _reader(fingerprint: Fingerprint, spec: Spec, alone: bool, spill: bool) -> T
     if zipped or signature.startswith(b"\xd0\xcf\x11\xe0"):
         from selectreport.data.workbook import read_workbook
 
-        return read_workbook(path, source, spec)
-    if suffix in JSON:
+        table: Table = read_workbook(path, source, spec)
+    elif suffix in JSON:
         return read_json(path, source, spec, alone=alone)
-    return read_delimited(path, source, spec, spill=spill)
+    else:
+        table = read_delimited(path, source, spec, spill=spill)
+    table.has_own_names = False
+    return table

@@ -30,6 +30,8 @@ class Table:
     shared = False
     """Whether another machine that sees the same files can read it."""
     in_memory = False
+    has_own_names = True
+    """False for text files and workbooks, whose columns `dataset.names` can name."""
     sparse = False
     """Whether a column that it lacks is merely one without values, as in JSON."""
     decimal: str | None = "."
@@ -219,6 +221,7 @@ class Stack(Table):
         names = [name for name in names if sparse or name in common]
         super().__init__(source, names, sum(part.rows for part in parts))
         self.parts, self.keys, self.aside = parts, keys, aside
+        self.has_own_names = any(part.has_own_names for part in parts)
         self.starts = np.cumsum([0, *(part.rows for part in parts[:-1])])
         self.files = tuple(file for part in parts for file in part.files)
         self.notes = list(dict.fromkeys(note for part in parts for note in part.notes))

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pyreadstat
 import pytest
 
-from selectreport import DataError
+from selectreport import DataError, SpecError
 from selectreport.data import load_inputs
 from tests.data.reading import load, plain, saved
 
@@ -160,3 +160,10 @@ def test_codes_are_matched_though_they_have_labels(tmp_path, suffix, key):
     assert plain(dataset.target) == ["no", "yes"] * 2
     assert plain(dataset.column("sat")) == ["low", "high", "98", None]
     assert dataset.column("sat").special.tolist() == [0, 0, 1, 0]
+
+
+def test_names_are_refused_where_the_source_has_its_own(tmp_path):
+    FRAME.to_parquet(tmp_path / "t.parquet")
+    for source in (tmp_path / "t.parquet", tmp_path, FRAME):
+        with pytest.raises(SpecError, match="has its own names"):
+            load(source, names=["y", "x"])
