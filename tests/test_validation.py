@@ -192,6 +192,7 @@ def test_withheld_levels_validate_like_named_ones(target):
     name = "kind" if target == "y" else "y"
     assert feature(unnamed, name).validation.psi == feature(named, name).validation.psi
     assert all(b"secret" not in render(unnamed, form) for form in ("json", "html", "md", "csv"))
+    assert b"secret" not in pickle.dumps([unnamed.validation, unnamed.target, unnamed.features])
     levels = pickle.loads(pickle.dumps(load(hidden).column("kind"))).levels
     assert true_labels(levels) == sorted(set(hidden.kind))
 
@@ -202,3 +203,15 @@ def test_a_range_of_nanoseconds_is_exact(step):
     frame = pd.DataFrame({"t": times, "x": np.arange(60.0), "y": np.arange(60) % 2})
     where = {"t": {"from": int(times[7]), "before": int(times[40])}}
     assert load(frame, where=where).column("x").values.tolist() == [*range(7, 40)]
+
+
+def test_an_unreadable_validation_cell_is_noted():
+    frame, late = loans(900)
+    frame = frame[["opened", "y"]].assign(x=frame.steady.astype(str))
+    dataset = LATE | {"unreadable": "missing"}
+    assert analyze(frame, dataset=dataset).validation.notes == []
+    frame.loc[late.argmax(), "x"] = "oops"
+    results = analyze(frame, dataset=dataset)
+    note = "With the validation rows, x: 1 unreadable cell counted as missing."
+    assert results.validation.notes == [note]
+    assert note in render(results, "html").decode()

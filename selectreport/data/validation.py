@@ -1,6 +1,6 @@
 """The validation rows, read with the types and levels that the development rows gave."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from selectreport.stats.margin import usable
 
 def _read_like(known: Column, cells: Cells, feature: FeatureSpec, rows: Ints) -> Column:
     """New levels come after the known ones. The cells are of both samples, since a few rows may
-    not show how dates or decimals are written."""
+    not show how dates or decimals are written. Its notes are those that the known rows lack."""
     rest, special = without_codes(cells, feature)
     levels = list(known.levels)
     if known.type in ("numeric", "datetime"):
@@ -35,7 +35,8 @@ def _read_like(known: Column, cells: Cells, feature: FeatureSpec, rows: Ints) ->
         values = found.spread(np.where(new, len(levels), np.where(at < 0, np.nan, at)))
         values[(values == len(levels)) & (rest.distinct.codes < 0)] = np.nan
     column = Column(known.name, known.type, values, levels, positive=known.positive)
-    return replace(column, special=special).take(rows)
+    notes = tuple(note for note in rest.notes if note not in known.notes)
+    return replace(column, special=special, notes=notes).take(rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,13 @@ class ValidationSample:
     both: Rows
     aside: Ints
     """Positions of all the validation rows."""
+    _noted: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the validation rows add to the reading notes of the columns read so far."""
+        found = [*self.target.notes, *(n for _, own in sorted(self._noted.items()) for n in own)]
+        return [f"With the validation rows, {note}" for note in found]
 
     @classmethod
     def of(cls, loaded: LoadedSpec, dataset: Dataset) -> "ValidationSample | None":
@@ -70,7 +78,9 @@ class ValidationSample:
         return cls(target, used, both, rows)
 
     def column(self, known: Column, feature: FeatureSpec) -> Column:
-        return _read_like(known, self.both.cells(known.name), feature, self.rows)
+        column = _read_like(known, self.both.cells(known.name), feature, self.rows)
+        self._noted[known.name] = column.notes
+        return column
 
     def group(self, name: str) -> Ints:
         return read_group(self.both.cells(name))[self.rows]

@@ -54,4 +54,5 @@ def follow_up(selection: Selection, target: Target) -> FollowUp:
         f"The target differs in the validation rows ({c.subject} is {c.after}, for {c.before})."
         for c in target_changes(target, validation.target, sizes, (share, share))
     ]
-    return FollowUp(fields, signs, validation, (*notices[:1], *validation.notes))
+    noted = validation.model_copy(update={"notes": [*validation.notes, *sample.notes]})
+    return FollowUp(fields, signs, noted, (*notices[:1], *validation.notes))
