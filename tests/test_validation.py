@@ -187,7 +187,8 @@ def test_a_copy_of_a_protected_column_is_a_proxy():
 def test_withheld_levels_validate_like_named_ones(target):
     frame = loans(900)[0][["kind", "steady", "opened", "y"]]
     hidden = frame.assign(kind=frame.kind + "@secret.org")
-    named, unnamed = (analyze(rows, dataset=LATE, target=target) for rows in (frame, hidden))
+    spec = {"target": target, "tests": ["association", *["information_value"] * (target == "y")]}
+    named, unnamed = (analyze(rows, dataset=LATE, **spec) for rows in (frame, hidden))
     assert unnamed.validation.rows == named.validation.rows
     name = "kind" if target == "y" else "y"
     assert feature(unnamed, name).validation.psi == feature(named, name).validation.psi

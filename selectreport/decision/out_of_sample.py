@@ -62,7 +62,7 @@ def _target(sample: ValidationSample, development: Target) -> Target:
     own: dict[str, Any] = {"effective_rows": None, "rate": None}
     if development.classes:
         rows = np.bincount(values.astype(np.intp), minlength=len(levels)).tolist()
-        own["classes"] = dict(zip(levels, rows, strict=True))
+        own["classes"] = dict(zip(map(str, levels), rows, strict=True))
     else:
         own |= {"mean": float(values.mean()), "sd": float(values.std(ddof=1))}
     return development.model_copy(update=own | weighted_figures(sample.target))

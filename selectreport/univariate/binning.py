@@ -111,7 +111,7 @@ def binned_chart(
     ordered = column.type not in ("categorical", "binary")
     drawn = draw(context, Bins(pair, None, pair.y, ordered), design_effect, curves=True)
     bins = [
-        bin.model_copy(update={"kind": slot.kind, "levels": list(slot.levels) or None})
+        bin.model_copy(update={"kind": slot.kind, "levels": [*map(str, slot.levels)] or None})
         for bin, slot in zip(drawn.bins, binning.slots, strict=True)
     ]
     cuts = None if column.levels else binning.cuts.tolist()
