@@ -1,5 +1,7 @@
 """Ranges, the validation sample, and protected attributes."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,9 @@ from sklearn.metrics import roc_auc_score
 import selectreport
 from selectreport import SpecError
 from selectreport.cli.gate import failures
+from selectreport.data.privacy import true_labels
 from selectreport.report.formats import render
+from tests.data.reading import load
 from tests.running import analyze, feature
 
 LATE = {"validation": {"opened": {"from": "2024-01-01"}}}
@@ -177,3 +181,38 @@ def test_a_copy_of_a_protected_column_is_a_proxy():
     columns = households()
     results = analyze(columns | {"s": columns["sex"]}, features={"sex": {"role": "protected"}})
     assert feature(results, "sex").reason == "protected" and "proxy" in feature(results, "s").flags
+
+
+@pytest.mark.parametrize("target", ["y", "kind"])
+def test_withheld_levels_validate_like_named_ones(target):
+    frame = loans(900)[0][["kind", "steady", "opened", "y"]]
+    hidden = frame.assign(kind=frame.kind + "@secret.org")
+    spec = {"target": target, "tests": ["association", *["information_value"] * (target == "y")]}
+    named, unnamed = (analyze(rows, dataset=LATE, **spec) for rows in (frame, hidden))
+    assert unnamed.validation.rows == named.validation.rows
+    name = "kind" if target == "y" else "y"
+    assert feature(unnamed, name).validation.psi == feature(named, name).validation.psi
+    assert all(b"secret" not in render(unnamed, form) for form in ("json", "html", "md", "csv"))
+    assert b"secret" not in pickle.dumps([unnamed.validation, unnamed.target, unnamed.features])
+    levels = pickle.loads(pickle.dumps(load(hidden).column("kind"))).levels
+    assert true_labels(levels) == sorted(set(hidden.kind))
+
+
+@pytest.mark.parametrize("step", [1, 10**14])
+def test_a_range_of_nanoseconds_is_exact(step):
+    times = 1_700_000_000_000_000_000 + step * np.arange(60)
+    frame = pd.DataFrame({"t": times, "x": np.arange(60.0), "y": np.arange(60) % 2})
+    where = {"t": {"from": int(times[7]), "before": int(times[40])}}
+    assert load(frame, where=where).column("x").values.tolist() == [*range(7, 40)]
+
+
+def test_an_unreadable_validation_cell_is_noted():
+    frame, late = loans(900)
+    frame = frame[["opened", "y"]].assign(x=frame.steady.astype(str))
+    dataset = LATE | {"unreadable": "missing"}
+    assert analyze(frame, dataset=dataset).validation.notes == []
+    frame.loc[late.argmax(), "x"] = "oops"
+    results = analyze(frame, dataset=dataset)
+    note = "With the validation rows, x: 1 unreadable cell counted as missing."
+    assert results.validation.notes == [note]
+    assert note in render(results, "html").decode()
