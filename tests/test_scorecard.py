@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import binom
+from scipy.stats import binom, chi2_contingency
 
 from selectreport import SpecError
 from selectreport.report.formats import render
@@ -139,3 +139,15 @@ def test_the_deciding_test_has_a_column_everywhere():
     page_one, rest = render(results, "html").decode().split('<nav aria-label="Contents">')
     for text in (page_one, rest.split('id="features"')[0], render(results, "md").decode()):
         assert f"{value:.4f}" in text and "Information value" in text
+
+
+@pytest.mark.parametrize("values", [1, 10])
+def test_association_tells_special_codes_apart(values):
+    rng = np.random.default_rng(0)
+    kind = rng.choice(3, 2000, p=[0.7, 0.15, 0.15])
+    x = np.where(kind, 97 + kind, rng.integers(values, size=2000))
+    y = rng.random(2000) < np.array([0.4, 0.75, 0.05])[kind]
+    results = analyze({"x": x, "y": y}, features={"x": {"special": [98, 99]}})
+    assert (results.selected, feature(results).found_by) == (["x"], "missingness")
+    expected = chi2_contingency(pd.crosstab(kind, y)).statistic
+    assert evidence(results, test="missingness").statistic == pytest.approx(expected)

@@ -19,6 +19,7 @@ from selectreport.stats.pair import Coded, Pair, pair_up
 from selectreport.stats.score import Contrasts, correlate
 from selectreport.stats.subsets import Subsets
 from selectreport.univariate import leaks
+from selectreport.univariate.absence import absence_pair
 from selectreport.univariate.association import Association, Part, Score, combine, run_plan
 from selectreport.univariate.calendar import Calendar
 from selectreport.univariate.changes import new_parts
@@ -175,10 +176,12 @@ def plan_column(context: FeatureContext, column: Column, pinned: str | None = No
             changes = new_parts(dependence, Contrasts.of(column, ranks=False).series)
             later += ("changes",) * bool(len(changes))
     two_readings = context.dataset.target.two_readings
+    declared = context.dataset.features.get(column.name)
+    absence = absence_pair(column, list(declared.special), context.target) if declared else None
     asked, own = plan_feature(
         column,
         pair,
-        missingness,
+        absence or missingness,
         found,
         context.spec.tests,
         pinned,

@@ -238,7 +238,10 @@ def plan_feature(
         )
         companions.append(companion("amount", amounts, purpose, model))
     if missingness and not obstacle(missingness, fewest):
-        purpose = f"No finite value on {missingness.x.counts[1]:,} of {missingness.n:,} rows"
+        absent = missingness.x.counts[missingness.x.keys > 0].sum()
+        purpose = f"No finite value on {absent:,} of {missingness.n:,} rows"
+        if missingness.x.type == "categorical":
+            purpose += ", where each special code is a group of its own"
         companions.append(companion("missingness", missingness, purpose, model))
     main = None if screen else own_choice(pair, model)
     if main and pair.n < whole.n:
