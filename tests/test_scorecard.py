@@ -151,3 +151,13 @@ def test_association_tells_special_codes_apart(values):
     assert (results.selected, feature(results).found_by) == (["x"], "missingness")
     expected = chi2_contingency(pd.crosstab(kind, y)).statistic
     assert evidence(results, test="missingness").statistic == pytest.approx(expected)
+
+
+def test_special_codes_can_reveal_a_protected_attribute():
+    rng = np.random.default_rng(0)
+    sex, coded, z = rng.integers(2, size=2000), rng.random(2000) < 0.6, rng.normal(size=2000)
+    table = {"x": np.where(coded, 98 + sex, z), "sex": sex, "y": z + rng.normal(size=2000) > 0}
+    own = {"x": {"special": [98, 99]}, "sex": {"role": "protected"}}
+    found = feature(analyze(table, features=own))
+    assert "proxy" in found.flags
+    assert found.proxies[0].strength == pytest.approx(0.6**0.5, abs=0.03)

@@ -21,13 +21,16 @@ ROWS_PER_BIN = 25
 
 
 def _groups(column: Column, shares: Floats) -> Ints:
-    """Its levels or quantile bins, then one group for rare levels and one for missing values."""
+    """Its levels or quantile bins, each special code, the rare ones together, and the missing."""
     present = usable(column.values)
     codes, rows = np.zeros(len(present), np.intp), np.flatnonzero(present)
     margin, own, order = encode(column, rows)
     if margin.ordered and len(rows):
         own = np.searchsorted(quantile_starts(margin, shares), own, "right") - 1
-    codes[order] = np.where(np.bincount(own)[own] < nameable_rows(len(codes)), 1, own + 2)
+    codes[order] = own + 2
+    if column.special is not None:
+        codes = np.where(column.special > 0, len(margin) + 1 + column.special.astype(int), codes)
+    codes[(np.bincount(codes)[codes] < nameable_rows(len(codes))) & (codes > 0)] = 1
     return np.unique(codes, return_inverse=True)[1]
 
 
