@@ -103,3 +103,21 @@ def test_psi_is_the_symmetric_divergence():
 
     a, b = [30, 50, 20], [100, 80, 220]
     assert psi(a, b) == pytest.approx(entropy(a, b) + entropy(b, a))
+
+
+def drifted(old, new):
+    return [change.subject for change in compare(old, new).drift]
+
+
+@pytest.mark.parametrize("tests", [["association"], ["association", "information_value"]])
+def test_special_codes_that_swap_or_turn_blank_fail(tests):
+    def coded(seed, good, bad, meaning="refused"):
+        frame = loans(seed)[["amount", "y"]]
+        frame.loc[:599, "amount"] = np.repeat([good, bad], 300)
+        frame.loc[300:500, "y"] = "bad"
+        return run(frame, tests=tests, features={"amount": {"special": {-1: "new", -2: meaning}}})
+
+    old = coded(0, -1, -2)
+    assert drifted(old, coded(1, -1, -2, "declined")) == []
+    assert drifted(old, coded(1, -2, -1)) == ["amount: effect"]
+    assert drifted(old, coded(1, np.nan, -2)) == ["amount: coded new (-1)"]

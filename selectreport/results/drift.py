@@ -203,6 +203,42 @@ def _turned_interaction(
     return f"r = {a.effect.value:.2f}", f"r = {b.effect.value:.2f}", f"With {a.partner}, the effect"
 
 
+def _special_shares(
+    old: ResultsFile, new: ResultsFile, a: Feature, b: Feature
+) -> dict[str, tuple[float, float]]:
+    """Each special code's share of the rows. One that only one spec declares is left out."""
+    if not (a.chart and b.chart):
+        return {}
+    before, after = (
+        {bin.label: bin.n / results.data.rows_used for bin in chart.bins if bin.kind == "special"}
+        for results, chart in ((old, a.chart), (new, b.chart))
+    )
+    first, second = (
+        r.spec.get("features", {}).get(a.name, {}).get("special") or {} for r in (old, new)
+    )
+    labels = {*before, *after} if first == second else before.keys() & after.keys()
+    return {label: (before.get(label, 0), after.get(label, 0)) for label in sorted(labels)}
+
+
+def _swapped_codes(old: Feature, new: Feature) -> tuple[str, str, str] | None:
+    """Two special codes, or one and the missing values, that have changed places."""
+    first, second = old.chart, new.chart
+    if not (first and second):
+        return None
+    for series in (name for name in first.series if name in second.series):
+        before, after = (
+            [
+                point._replace(kind="value")
+                for point in _points(chart, chart.series.index(series), 1)
+                if point.kind in ("special", "missing")
+            ]
+            for chart in (first, second)
+        )
+        if pair := _swapped_levels(before, after):
+            return f"higher at {pair[0]} than at {pair[1]}", f"higher at {pair[1]}", series
+    return None
+
+
 def _feature_changes(
     old: ResultsFile, new: ResultsFile, a: Feature, b: Feature
 ) -> Iterator[Change]:
@@ -217,12 +253,14 @@ def _feature_changes(
             why = f"PSI is {number(value, 2)}; over {SHIFTED} is a large shift."
             yield change("distribution", _typical(a), _typical(b), why)
     n, m = old.data.rows_used, new.data.rows_used
-    before, after = 1 - a.profile.present / n, 1 - b.profile.present / m
-    large = abs(after - before) >= LARGE_MISSING
-    if large and _shares_differ(before, after, n * worth[0], m * worth[1]):
-        yield change("missing", percent(before), percent(after), "The share missing has changed.")
+    shares = {"missing": (1 - a.profile.present / n, 1 - b.profile.present / m)}
+    shares |= {f"coded {code}": both for code, both in _special_shares(old, new, a, b).items()}
+    for what, (before, after) in shares.items():
+        large = abs(after - before) >= LARGE_MISSING
+        if large and _shares_differ(before, after, n * worth[0], m * worth[1]):
+            yield change(what, percent(before), percent(after), f"The share {what} has changed.")
     same_classes = old.target.classes.keys() == new.target.classes.keys()
-    if turn := _turn(a, b, same_classes=same_classes):
+    if turn := _turn(a, b, same_classes=same_classes) or _swapped_codes(a, b):
         yield change("effect", *turn[:2], f"The effect on {turn[2]} has turned.")
     elif b.found_by == "interaction" and new.target.type != "categorical":
         ordered = {f.name for f in new.features if f.type != "categorical"}
