@@ -121,3 +121,27 @@ def test_special_codes_that_swap_or_turn_blank_fail(tests):
     assert drifted(old, coded(1, -1, -2, "declined")) == []
     assert drifted(old, coded(1, -2, -1)) == ["amount: effect"]
     assert drifted(old, coded(1, np.nan, -2)) == ["amount: coded new (-1)"]
+
+
+def held_out(seed, factor=1, swap=False):
+    frame = loans(seed)[["amount", "y"]].assign(part=["old"] * 2000 + ["new"] * 1000)
+    frame.loc[2000:, "amount"] *= factor
+    if swap:
+        frame.loc[2000:, "y"] = frame.y.map({"bad": "good", "good": "bad"})
+    return run(frame, dataset={"validation": {"part": "new"}})
+
+
+def test_a_known_shift_in_the_validation_rows_may_not_grow():
+    old = held_out(0, 2.2)
+    assert "shifts" in old.features[0].validation.faults
+    assert drifted(old, held_out(1, 2.2)) == []
+    assert drifted(old, held_out(1, 220)) == ["amount: validation rows"]
+
+
+def test_validation_rows_are_held_to_a_baseline_that_has_none():
+    old = run(loans(0)[["amount", "y"]])
+    assert drifted(old, held_out(1)) == []
+    assert drifted(old, held_out(1, swap=True)) == [
+        "y: share of bad, in the validation rows",
+        "amount: validation rows",
+    ]

@@ -239,6 +239,28 @@ def _swapped_codes(old: Feature, new: Feature) -> tuple[str, str, str] | None:
     return None
 
 
+def _validation_changes(
+    old: ResultsFile, new: ResultsFile, a: Feature, b: Feature
+) -> Iterator[tuple[str, str, str]]:
+    """New rows usually fall into the validation sample, where no other comparison sees them."""
+    first, second = a.validation, b.validation
+    if not second or (old.validation and not first):
+        return
+    for kind, text in second.faults.items():
+        if not first or kind not in first.faults:
+            yield f"no sign that it {kind}", kind, text
+        elif kind == "shifts":
+            # Under a shift, the index has a variance of about 4 PSI (1/n + 1/m) in each file.
+            unit = sum(
+                (1 / r.data.rows_used + 1 / r.validation.rows) / independent_share(r, f)
+                for r, f in ((old, a), (new, b))
+                if r.validation
+            )
+            if second.psi - first.psi > max(SHIFTED, CLEAR_Z * math.sqrt(4 * first.psi * unit)):
+                why = "Its distribution shifts further in the validation rows."
+                yield f"PSI {number(first.psi, 2)}", f"PSI {number(second.psi, 2)}", why
+
+
 def _feature_changes(
     old: ResultsFile, new: ResultsFile, a: Feature, b: Feature
 ) -> Iterator[Change]:
@@ -267,11 +289,8 @@ def _feature_changes(
         same = old.target.positive == new.target.positive
         if same and (joint := _turned_interaction(a, b, ordered)):
             yield change("effect", *joint[:2], f"{joint[2]} has turned.")
-    if a.validation and b.validation:
-        # New rows usually fall into the validation sample, where nothing above sees them.
-        for kind, text in b.validation.faults.items():
-            if kind not in a.validation.faults:
-                yield change("validation rows", f"no sign that it {kind}", kind, text)
+    for found in _validation_changes(old, new, a, b):
+        yield change("validation rows", *found)
 
 
 def drift(old: ResultsFile, new: ResultsFile) -> list[Change]:
@@ -281,11 +300,12 @@ def drift(old: ResultsFile, new: ResultsFile) -> list[Change]:
     worth = independent_share(old), independent_share(new)
     sizes = old.data.rows_used, new.data.rows_used
     found = list(target_changes(old.target, new.target, sizes, worth))
-    if old.validation and new.validation:
-        sizes = old.validation.rows, new.validation.rows
+    if new.validation:
+        known = (old.validation or old).target
+        sizes = old.validation.rows if old.validation else sizes[0], new.validation.rows
         found += [
             change.model_copy(update={"subject": f"{change.subject}, in the validation rows"})
-            for change in target_changes(old.validation.target, new.validation.target, sizes, worth)
+            for change in target_changes(known, new.validation.target, sizes, worth)
         ]
     before = {feature.name: feature for feature in old.features}
     for b in new.features:
