@@ -9,7 +9,7 @@ from selectreport.report import changes_markdown
 from selectreport.results import ResultsFile
 from selectreport.results.changes import compare
 from selectreport.results.psi import psi
-from tests.running import analyze
+from tests.running import analyze, command
 
 
 def loans(seed, rows=3000):
@@ -135,7 +135,7 @@ def test_a_known_shift_in_the_validation_rows_may_not_grow():
     old = held_out(0, 2.2)
     assert "shifts" in old.features[0].validation.faults
     assert drifted(old, held_out(1, 2.2)) == []
-    assert drifted(old, held_out(1, 220)) == ["amount: validation rows"]
+    assert "shifts further" in compare(old, held_out(1, 220)).drift[-1].why
 
 
 def test_validation_rows_are_held_to_a_baseline_that_has_none():
@@ -145,3 +145,27 @@ def test_validation_rows_are_held_to_a_baseline_that_has_none():
         "y: share of bad, in the validation rows",
         "amount: validation rows",
     ]
+
+
+def test_check_and_diff_say_that_withheld_levels_are_not_compared(tmp_path):
+    frame = loans(0)[["kind", "y"]]
+    frame.assign(kind="BR1000000" + frame.kind).to_csv(tmp_path / "t.csv", index=False)
+    (tmp_path / "s.yaml").write_text("dataset: {path: t.csv}\ntarget: y\ntests: [association]\n")
+    assert command("build", "s.yaml", "--format", "json", cwd=tmp_path).returncode == 0
+    old = "reports/s.json"
+    for call in (["check", "s.yaml", "--against", old], ["diff", old, old]):
+        done = command(*call, cwd=tmp_path)
+        assert done.returncode == 0 and "cannot be compared by name" in done.stdout
+
+
+def test_withheld_levels_are_not_matched_by_their_number():
+    def coded(seed, **own):
+        frame = loans(seed)[["kind", "y"]]
+        frame["kind"] = "BR1000000" + frame.kind
+        frame.loc[: seed - 1, "kind"] = [f"AA100000{i}" for i in range(seed)]
+        return run(frame, features={"kind": own})
+
+    changes = compare(coded(0), coded(2))
+    assert not changes.drift and "cannot be compared by name" in changes_markdown(changes)
+    named = coded(0, type="categorical", levels=[f"BR1000000{kind}" for kind in "abcd"])
+    assert compare(named, named).notes == []

@@ -196,12 +196,13 @@ def check(
     from selectreport.cli.gate import failures
 
     (results,) = _analyze([spec], cluster, quiet, data=data, against=against, jobs=jobs)
+    notes = results.changes.notes if results.changes else []
     if found := failures(results):
-        terminal.say(f"{spec} fails the check:", *found)
+        terminal.say(f"{spec} fails the check:", *found, *notes)
         raise GateExit
     if not quiet:
         same = f", and the decisions are those of {against}" if against else ""
-        terminal.say(f"{spec} passes: no unsettled flag blocks it{same}.", *results.notices)
+        terminal.say(f"{spec} passes: no unsettled flag blocks it{same}.", *results.notices, *notes)
 
 
 @app.command()
@@ -220,7 +221,7 @@ def diff(
         print(changes_markdown(changes))
     elif not quiet:
         terminal.changes(changes)
-    if any(rows for _, rows in changes):
+    if any(rows for key, rows in changes if key != "notes"):
         raise GateExit
 
 

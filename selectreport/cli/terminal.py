@@ -140,3 +140,5 @@ def changes(found: "Changes") -> None:
             )
         if group.omitted:
             say(f"  and {group.omitted:,} more")
+    for note in found.notes:
+        say(note)

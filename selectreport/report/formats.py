@@ -44,7 +44,7 @@ def notebook_html(results: ResultsFile) -> str:
 
 def changes_markdown(changes: Changes) -> str:
     """What changed between two runs, for a pull request."""
-    return fill("changes.md", {"changes": change_groups(changes)})
+    return fill("changes.md", {"changes": change_groups(changes), "change_notes": changes.notes})
 
 
 def table_columns(results: ResultsFile) -> list[str]:

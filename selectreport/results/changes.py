@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from selectreport.results import REASONS, Change, Changes, Feature, ResultsFile
-from selectreport.results.drift import drift
+from selectreport.results.drift import drift, not_compared
 from selectreport.wording import number, p_text, percent
 
 MOVED = 0.01
@@ -104,4 +104,5 @@ def compare(old: ResultsFile, new: ResultsFile) -> Changes:
         types=[*_differences(*target), *listed(lambda feature: feature.type)],
         tests=listed(_main_test),
         evidence=listed(_evidence, moved),
+        notes=not_compared(old, new),
     )

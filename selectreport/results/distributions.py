@@ -4,6 +4,7 @@ A file holds counts at some points only. Between them the other file's share is 
 as those counts allow, so coarse contents can hide a shift but cannot invent one.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from selectreport.results.evidence import Chart
 from selectreport.results.features import Feature
 
 BINS = 10
+STAND_IN = re.compile(r"unnamed level \d+")
+"""A withheld level's label. Its number may mean another level in another file."""
 Counts = tuple[list[float], list[float]]
 
 
@@ -88,9 +91,16 @@ def _by_value(old: Feature, new: Feature) -> Counts | None:
     return rows(old, [knot.share for knot in chosen]), rows(new, matched)
 
 
+def _level_rows(chart: Chart) -> dict[str, int]:
+    """Withheld levels are numbered afresh by their size, so that they are matched by it."""
+    rows = {b.label: b.n for b in chart.bins if b.kind == "value"}
+    withheld = [rows.pop(label) for label in list(rows) if STAND_IN.fullmatch(label)]
+    return rows | {f"unnamed level {i}": n for i, n in enumerate(sorted(withheld, reverse=True))}
+
+
 def _by_level(old: Chart, new: Chart) -> Counts:
     """A level that one chart does not name may be among its folded ones."""
-    named = [{b.label: b.n for b in chart.bins if b.kind == "value"} for chart in (old, new)]
+    named = [_level_rows(old), _level_rows(new)]
     folded = [float(sum(b.n for b in chart.bins if b.kind == "other")) for chart in (old, new)]
     totals = [sum(own.values()) + rest for own, rest in zip(named, folded, strict=True)]
     counts: Counts = [], []

@@ -6,7 +6,7 @@ from itertools import accumulate, combinations, pairwise
 from typing import NamedTuple
 
 from selectreport.results import Change, Chart, Feature, ResultsFile, Target
-from selectreport.results.distributions import is_binned, on_same_bins, plain_chart
+from selectreport.results.distributions import STAND_IN, is_binned, on_same_bins, plain_chart
 from selectreport.results.psi import CLEAR_Z, SHIFTED, is_shift, psi
 from selectreport.wording import number, percent
 
@@ -181,6 +181,9 @@ def _turn(old: Feature, new: Feature, *, same_classes: bool) -> tuple[str, str, 
         else:
             continue
         before, ranked = _points(first, index, 1), is_binned(old)
+        if not ranked:
+            before = [point for point in before if not STAND_IN.fullmatch(point.label)]
+            after = [point for point in after if not STAND_IN.fullmatch(point.label)]
         if not ranked and (pair := _swapped_levels(before, after)):
             return f"higher at {pair[0]} than at {pair[1]}", f"higher at {pair[1]}", series
         both = (_agreement(a, b, ranked=ranked) for a, b in ((before, after), (after, before)))
@@ -312,3 +315,17 @@ def drift(old: ResultsFile, new: ResultsFile) -> list[Change]:
         if (a := before.get(b.name)) and "keep" in (a.decision, b.decision):
             found += _feature_changes(old, new, a, b)
     return found
+
+
+def not_compared(old: ResultsFile, new: ResultsFile) -> list[str]:
+    """A sentence for each kept feature whose chart holds withheld levels."""
+    before, notes = {feature.name: feature for feature in old.features}, []
+    for b in new.features:
+        if (a := before.get(b.name)) and "keep" in (a.decision, b.decision):
+            charts = filter(None, map(plain_chart, (a, b)))
+            if any(STAND_IN.search(bin.label) for chart in charts for bin in chart.bins):
+                notes.append(
+                    f"{b.name} has unnamed levels, which cannot be compared by name: replacing or "
+                    "swapping them goes unseen. List them under its `levels` to name them."
+                )
+    return notes

@@ -154,6 +154,8 @@ class Changes(Record):
     types: list[Change] = []
     tests: list[Change] = []
     evidence: list[Change] = []
+    notes: list[str] = []
+    """What could not be compared. A note is no difference."""
 
 
 class ResultsFile(Record):
