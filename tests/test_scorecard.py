@@ -161,3 +161,8 @@ def test_special_codes_can_reveal_a_protected_attribute():
     found = feature(analyze(table, features=own))
     assert "proxy" in found.flags
     assert found.proxies[0].strength == pytest.approx(0.6**0.5, abs=0.03)
+
+
+def test_an_unused_cut_point_is_noted_without_information_value():
+    results = analyze(inquiries(), features={"x": {"bins": [1, 500]}}, tests=["association"])
+    assert any(n.startswith("x: 1 cut point") and "unused" in n for n in results.notices)

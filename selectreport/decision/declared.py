@@ -57,15 +57,16 @@ def tested_column(context: Context, feature: Evidence) -> Column:
     return binning.presence_of(column) if feature.screen else column
 
 
-def own_chart(context: Context, feature: Evidence) -> Chart | None:
-    """The chart on the bins that the spec asks for, if it asks for any."""
+def own_chart(context: Context, feature: Evidence) -> tuple[Chart | None, list[str]]:
+    """The chart on the bins that the spec asks for, if it asks for any, and notes on them."""
     declared, shared = context.dataset.features[feature.name], context.shared
     if not (feature.chart and (declared.bins or declared.special)):
-        return None
+        return None, []
     column = tested_column(context, feature)
     found = binning.bin_feature(column, declared, shared.target, None)
     pair = binning.binned_pair(column, found, shared.target)
-    return binning.binned_chart(shared, column, found, pair, design_effect(feature))
+    chart = binning.binned_chart(shared, column, found, pair, design_effect(feature))
+    return chart, [f"{feature.name}: {note}" for note in found.notes]
 
 
 def _trend(column: Column, target: Column) -> Correlation:

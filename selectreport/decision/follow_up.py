@@ -35,15 +35,18 @@ def follow_up(selection: Selection, target: Target) -> FollowUp:
     fields: dict[str, dict[str, Any]] = {f.name: {} for f in selection.features}
     signs = [*unexpected(selection), *proxy_signs(proxies)]
     distributions, scorecard = _distributions(selection), "information_value" in selection.reviews
+    notes = list[str]()
     for feature in selection.features:
         own, found = fields[feature.name], distributions.get(feature.name)
-        if not scorecard and (chart := own_chart(context, feature)):
+        chart, said = (None, []) if scorecard else own_chart(context, feature)
+        notes += said
+        if chart:
             own["chart"] = chart
         if found and (scorecard or own):
             found = found.model_copy(update={"chart": feature.chart})
         own |= {"distribution": found, "proxies": proxies.get(feature.name, [])}
     if not (sample := ValidationSample.of(context.loaded, context.dataset)):
-        return FollowUp(fields, signs)
+        return FollowUp(fields, signs, None, tuple(notes))
     validation = describe_sample(selection, sample, target)
     for name, compared in validate_features(selection, sample).items():
         fields[name]["validation"] = compared
@@ -54,4 +57,4 @@ def follow_up(selection: Selection, target: Target) -> FollowUp:
         f"The target differs in the validation rows ({c.subject} is {c.after}, for {c.before})."
         for c in target_changes(target, validation.target, sizes, (share, share))
     ]
-    return FollowUp(fields, signs, validation, (*notices[:1], *validation.notes))
+    return FollowUp(fields, signs, validation, (*notices[:1], *validation.notes, *notes))
