@@ -166,3 +166,10 @@ def test_special_codes_can_reveal_a_protected_attribute():
 def test_an_unused_cut_point_is_noted_without_information_value():
     results = analyze(inquiries(), features={"x": {"bins": [1, 500]}}, tests=["association"])
     assert any(n.startswith("x: 1 cut point") and "unused" in n for n in results.notices)
+
+
+def test_the_validation_section_rounds_a_rate_as_page_one_does():
+    rows = np.arange(2500)
+    table = {"x": rows % 7, "late": rows // 2000, "y": (rows < 719) | (rows >= 2400)}
+    page = render(analyze(table, dataset={"validation": {"late": 1}}), "html").decode()
+    assert "is 20.0% of them, and 35.9% of the development rows" in page

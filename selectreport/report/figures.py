@@ -219,6 +219,7 @@ _BY_OWN_NAME = (number, fixed, whole, p, decision, conditions, hypothesis, lista
 FILTERS: dict[str, Callable[..., Any]] = {
     **{style.__name__: style for style in (*_BY_OWN_NAME, wording.percent, wording.series, reason)},
     "around_figures": _FIGURE.split,
+    "rate": rate,
     "ticked": ticked,
     "clip_apart": clip_apart,
     "counted": wording.count,
