@@ -49,6 +49,9 @@ def _found(selection: Selection, feature: Evidence, p: str) -> str:
     size += f" association with {selection.target}"
     where = WHERE.get(test.test, "").format(partner=test.partner)
     advice = f"; its values are not tested, so {PRESENCE}" if feature.screen else ""
+    if test.test == "missingness" and selection.context.dataset.features[feature.name].special:
+        where = " in whether it is missing or has a special code"
+        advice = advice and f"{advice}, and its special codes"
     finder = TESTS[test.test].in_text
     text, risk = f"{size}{where}, found by {finder} {figures(test, p)}{advice}.", feature.risk_ratio
     if found.best.view_share < 1:

@@ -159,6 +159,17 @@ def companion(
     return replace(choice, role=COMPANIONS[role], why=why)
 
 
+def _missingness(pair: Pair, model: NullModel | None) -> Choice:
+    purpose = f"No finite value on {pair.x.counts[pair.x.keys > 0].sum():,} of {pair.n:,} rows"
+    if pair.x.type == "binary":
+        return companion("missingness", pair, purpose, model)
+    purpose += ", where each special code is a group of its own"
+    choice = companion("missingness", pair, purpose, model)
+    h0 = "{y} is the same where {x} is present, is missing, or has any one special code."
+    h1 = "{y} differs between rows where {x} is present, is missing, or has each special code."
+    return replace(choice, role=replace(choice.role, h0=h0, h1=h1))
+
+
 def obstacle(pair: Pair, fewest: int) -> str | None:
     """Why a pair gives no test, as a clause. A handful of rows may never carry a decision."""
     if pair.n < max(3, fewest):
@@ -213,7 +224,10 @@ def plan_feature(
     A plan with a `screen` and companions tests only whether the feature is missing.
     """
     if not pair.n:
-        own = Plan(screen=Screen("all_missing", "It has no finite value on any row used."))
+        why = "It has no finite value on any row used."
+        if column.special is not None and column.special.any():
+            why = "It holds only special codes. To test them as levels, declare it categorical."
+        own = Plan(screen=Screen("all_missing", why))
         return own, own
     whole, fewest = pair, fewest_rows(len(column.values))
     pair = whole.without_strays(fewest)
@@ -238,11 +252,7 @@ def plan_feature(
         )
         companions.append(companion("amount", amounts, purpose, model))
     if missingness and not obstacle(missingness, fewest):
-        absent = missingness.x.counts[missingness.x.keys > 0].sum()
-        purpose = f"No finite value on {absent:,} of {missingness.n:,} rows"
-        if missingness.x.type == "categorical":
-            purpose += ", where each special code is a group of its own"
-        companions.append(companion("missingness", missingness, purpose, model))
+        companions.append(_missingness(missingness, model))
     main = None if screen else own_choice(pair, model)
     if main and pair.n < whole.n:
         aside = f"It sets aside {count(whole.n - pair.n, 'row')} in very rare levels."
