@@ -178,5 +178,5 @@ def test_the_validation_section_rounds_a_rate_as_page_one_does():
 def test_a_feature_of_special_codes_alone_is_told_how_to_be_tested():
     table = {"x": [98, 99] * 100, "y": [0, 1] * 70 + [1, 0] * 30}
     own = {"special": [98, 99]}
-    assert "declare it categorical" in feature(analyze(table, features={"x": own})).explanation
-    assert analyze(table, features={"x": own | {"type": "categorical"}}).selected == ["x"]
+    assert "remove its `special`" in feature(analyze(table, features={"x": own})).explanation
+    assert analyze(table).selected == ["x"]

@@ -226,7 +226,7 @@ def plan_feature(
     if not pair.n:
         why = "It has no finite value on any row used."
         if column.special is not None and column.special.any():
-            why = "It holds only special codes. To test them as levels, declare it categorical."
+            why = "It holds only special codes. To test them as levels, remove its `special`."
         own = Plan(screen=Screen("all_missing", why))
         return own, own
     whole, fewest = pair, fewest_rows(len(column.values))
