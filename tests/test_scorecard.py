@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import binom
+from scipy.stats import binom, chi2_contingency
 
 from selectreport import SpecError
 from selectreport.report.formats import render
@@ -139,3 +139,44 @@ def test_the_deciding_test_has_a_column_everywhere():
     page_one, rest = render(results, "html").decode().split('<nav aria-label="Contents">')
     for text in (page_one, rest.split('id="features"')[0], render(results, "md").decode()):
         assert f"{value:.4f}" in text and "Information value" in text
+
+
+@pytest.mark.parametrize("values", [1, 10])
+def test_association_tells_special_codes_apart(values):
+    rng = np.random.default_rng(0)
+    kind = rng.choice(3, 2000, p=[0.7, 0.15, 0.15])
+    x = np.where(kind, 97 + kind, rng.integers(values, size=2000))
+    y = rng.random(2000) < np.array([0.4, 0.75, 0.05])[kind]
+    results = analyze({"x": x, "y": y}, features={"x": {"special": [98, 99]}})
+    assert (results.selected, feature(results).found_by) == (["x"], "missingness")
+    expected = chi2_contingency(pd.crosstab(kind, y)).statistic
+    assert evidence(results, test="missingness").statistic == pytest.approx(expected)
+
+
+def test_special_codes_can_reveal_a_protected_attribute():
+    rng = np.random.default_rng(0)
+    sex, coded, z = rng.integers(2, size=2000), rng.random(2000) < 0.6, rng.normal(size=2000)
+    table = {"x": np.where(coded, 98 + sex, z), "sex": sex, "y": z + rng.normal(size=2000) > 0}
+    own = {"x": {"special": [98, 99]}, "sex": {"role": "protected"}}
+    found = feature(analyze(table, features=own))
+    assert "proxy" in found.flags
+    assert found.proxies[0].strength == pytest.approx(0.6**0.5, abs=0.03)
+
+
+def test_an_unused_cut_point_is_noted_without_information_value():
+    results = analyze(inquiries(), features={"x": {"bins": [1, 500]}}, tests=["association"])
+    assert any(n.startswith("x: 1 cut point") and "unused" in n for n in results.notices)
+
+
+def test_the_validation_section_rounds_a_rate_as_page_one_does():
+    rows = np.arange(2500)
+    table = {"x": rows % 7, "late": rows // 2000, "y": (rows < 719) | (rows >= 2400)}
+    page = render(analyze(table, dataset={"validation": {"late": 1}}), "html").decode()
+    assert "is 20.0% of them, and 35.9% of the development rows" in page
+
+
+def test_a_feature_of_special_codes_alone_is_told_how_to_be_tested():
+    table = {"x": [98, 99] * 100, "y": [0, 1] * 70 + [1, 0] * 30}
+    own = {"special": [98, 99]}
+    assert "remove its `special`" in feature(analyze(table, features={"x": own})).explanation
+    assert analyze(table).selected == ["x"]

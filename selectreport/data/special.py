@@ -37,6 +37,6 @@ def type_feature(cells: Cells, feature: FeatureSpec) -> Column:
             return replace(whole, special=special)
     note = (
         f"{column.name}: special codes, in {count(int((special > 0).sum()), 'cell')}, have bins "
-        "of their own. Tests that use no bins of the spec count them as missing."
+        "of their own. The missingness test tells them apart; other tests count them as missing."
     )
     return replace(column, special=special, notes=(*column.notes, note))

@@ -6,7 +6,7 @@ from itertools import accumulate, combinations, pairwise
 from typing import NamedTuple
 
 from selectreport.results import Change, Chart, Feature, ResultsFile, Target
-from selectreport.results.distributions import is_binned, on_same_bins, plain_chart
+from selectreport.results.distributions import STAND_IN, is_binned, on_same_bins, plain_chart
 from selectreport.results.psi import CLEAR_Z, SHIFTED, is_shift, psi
 from selectreport.wording import number, percent
 
@@ -181,6 +181,9 @@ def _turn(old: Feature, new: Feature, *, same_classes: bool) -> tuple[str, str, 
         else:
             continue
         before, ranked = _points(first, index, 1), is_binned(old)
+        if not ranked:
+            before = [point for point in before if not STAND_IN.fullmatch(point.label)]
+            after = [point for point in after if not STAND_IN.fullmatch(point.label)]
         if not ranked and (pair := _swapped_levels(before, after)):
             return f"higher at {pair[0]} than at {pair[1]}", f"higher at {pair[1]}", series
         both = (_agreement(a, b, ranked=ranked) for a, b in ((before, after), (after, before)))
@@ -203,6 +206,64 @@ def _turned_interaction(
     return f"r = {a.effect.value:.2f}", f"r = {b.effect.value:.2f}", f"With {a.partner}, the effect"
 
 
+def _special_shares(
+    old: ResultsFile, new: ResultsFile, a: Feature, b: Feature
+) -> dict[str, tuple[float, float]]:
+    """Each special code's share of the rows. One that only one spec declares is left out."""
+    if not (a.chart and b.chart):
+        return {}
+    before, after = (
+        {bin.label: bin.n / results.data.rows_used for bin in chart.bins if bin.kind == "special"}
+        for results, chart in ((old, a.chart), (new, b.chart))
+    )
+    first, second = (
+        r.spec.get("features", {}).get(a.name, {}).get("special") or {} for r in (old, new)
+    )
+    labels = {*before, *after} if first == second else before.keys() & after.keys()
+    return {label: (before.get(label, 0), after.get(label, 0)) for label in sorted(labels)}
+
+
+def _swapped_codes(old: Feature, new: Feature) -> tuple[str, str, str] | None:
+    """Two special codes, or one and the missing values, that have changed places."""
+    first, second = old.chart, new.chart
+    if not (first and second):
+        return None
+    for series in (name for name in first.series if name in second.series):
+        before, after = (
+            [
+                point._replace(kind="value")
+                for point in _points(chart, chart.series.index(series), 1)
+                if point.kind in ("special", "missing")
+            ]
+            for chart in (first, second)
+        )
+        if pair := _swapped_levels(before, after):
+            return f"higher at {pair[0]} than at {pair[1]}", f"higher at {pair[1]}", series
+    return None
+
+
+def _validation_changes(
+    old: ResultsFile, new: ResultsFile, a: Feature, b: Feature
+) -> Iterator[tuple[str, str, str]]:
+    """New rows usually fall into the validation sample, where no other comparison sees them."""
+    first, second = a.validation, b.validation
+    if not second or (old.validation and not first):
+        return
+    for kind, text in second.faults.items():
+        if not first or kind not in first.faults:
+            yield f"no sign that it {kind}", kind, text
+        elif kind == "shifts":
+            # Under a shift, the index has a variance of about 4 PSI (1/n + 1/m) in each file.
+            unit = sum(
+                (1 / r.data.rows_used + 1 / r.validation.rows) / independent_share(r, f)
+                for r, f in ((old, a), (new, b))
+                if r.validation
+            )
+            if second.psi - first.psi > max(SHIFTED, CLEAR_Z * math.sqrt(4 * first.psi * unit)):
+                why = "Its distribution shifts further in the validation rows."
+                yield f"PSI {number(first.psi, 2)}", f"PSI {number(second.psi, 2)}", why
+
+
 def _feature_changes(
     old: ResultsFile, new: ResultsFile, a: Feature, b: Feature
 ) -> Iterator[Change]:
@@ -217,23 +278,22 @@ def _feature_changes(
             why = f"PSI is {number(value, 2)}; over {SHIFTED} is a large shift."
             yield change("distribution", _typical(a), _typical(b), why)
     n, m = old.data.rows_used, new.data.rows_used
-    before, after = 1 - a.profile.present / n, 1 - b.profile.present / m
-    large = abs(after - before) >= LARGE_MISSING
-    if large and _shares_differ(before, after, n * worth[0], m * worth[1]):
-        yield change("missing", percent(before), percent(after), "The share missing has changed.")
+    shares = {"missing": (1 - a.profile.present / n, 1 - b.profile.present / m)}
+    shares |= {f"coded {code}": both for code, both in _special_shares(old, new, a, b).items()}
+    for what, (before, after) in shares.items():
+        large = abs(after - before) >= LARGE_MISSING
+        if large and _shares_differ(before, after, n * worth[0], m * worth[1]):
+            yield change(what, percent(before), percent(after), f"The share {what} has changed.")
     same_classes = old.target.classes.keys() == new.target.classes.keys()
-    if turn := _turn(a, b, same_classes=same_classes):
+    if turn := _turn(a, b, same_classes=same_classes) or _swapped_codes(a, b):
         yield change("effect", *turn[:2], f"The effect on {turn[2]} has turned.")
     elif b.found_by == "interaction" and new.target.type != "categorical":
         ordered = {f.name for f in new.features if f.type != "categorical"}
         same = old.target.positive == new.target.positive
         if same and (joint := _turned_interaction(a, b, ordered)):
             yield change("effect", *joint[:2], f"{joint[2]} has turned.")
-    if a.validation and b.validation:
-        # New rows usually fall into the validation sample, where nothing above sees them.
-        for kind, text in b.validation.faults.items():
-            if kind not in a.validation.faults:
-                yield change("validation rows", f"no sign that it {kind}", kind, text)
+    for found in _validation_changes(old, new, a, b):
+        yield change("validation rows", *found)
 
 
 def drift(old: ResultsFile, new: ResultsFile) -> list[Change]:
@@ -243,14 +303,29 @@ def drift(old: ResultsFile, new: ResultsFile) -> list[Change]:
     worth = independent_share(old), independent_share(new)
     sizes = old.data.rows_used, new.data.rows_used
     found = list(target_changes(old.target, new.target, sizes, worth))
-    if old.validation and new.validation:
-        sizes = old.validation.rows, new.validation.rows
+    if new.validation:
+        known = (old.validation or old).target
+        sizes = old.validation.rows if old.validation else sizes[0], new.validation.rows
         found += [
             change.model_copy(update={"subject": f"{change.subject}, in the validation rows"})
-            for change in target_changes(old.validation.target, new.validation.target, sizes, worth)
+            for change in target_changes(known, new.validation.target, sizes, worth)
         ]
     before = {feature.name: feature for feature in old.features}
     for b in new.features:
         if (a := before.get(b.name)) and "keep" in (a.decision, b.decision):
             found += _feature_changes(old, new, a, b)
     return found
+
+
+def not_compared(old: ResultsFile, new: ResultsFile) -> list[str]:
+    """A sentence for each kept feature whose chart holds withheld levels."""
+    before, notes = {feature.name: feature for feature in old.features}, []
+    for b in new.features:
+        if (a := before.get(b.name)) and "keep" in (a.decision, b.decision):
+            charts = filter(None, map(plain_chart, (a, b)))
+            if any(STAND_IN.search(bin.label) for chart in charts for bin in chart.bins):
+                notes.append(
+                    f"{b.name} has unnamed levels, which cannot be compared by name: replacing or "
+                    "swapping them goes unseen. List them under its `levels` to name them."
+                )
+    return notes

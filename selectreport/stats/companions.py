@@ -15,7 +15,7 @@ _COMPANIONS = [
         "missingness",
         "Missingness test",
         "Compares the target between rows with and without a finite value, with the test that a "
-        "binary feature would get.",
+        "binary feature would get. Each special code is a group of its own.",
         "Whether {x} is missing is independent of {y}.",
         "{y} differs between rows where {x} is missing and rows where it is present.",
     ),
