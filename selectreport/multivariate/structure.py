@@ -277,7 +277,9 @@ def find_structure(
     ]
     hints = [hint for hint in hints if hint.kind in settings.undeclared]
     others = {c.name: c for c in unused if not c.identifier and len(np.unique(c.values)) > 1}
-    names = sorted([*others, *(f.name for f in evidence if f.planned and not f.screen)])
+    # A leak is alike wherever the target is, so it is no second witness.
+    witnesses = (f.name for f in evidence if f.planned and not (f.screen or f.leak))
+    names = sorted([*others, *witnesses])
     sample = [names[i] for i in seeded(0).permutation(len(names))[:FEATURES]] if hints else []
     features = [_series(others.get(name) or dataset.column(name)) for name in sample]
     time = _best(context, "time", hints, features, counters=False)

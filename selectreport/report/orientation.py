@@ -20,4 +20,10 @@ def oriented(test: TestResult) -> TestResult:
         update["note"] = test.note.replace(_OTHER_WAY[0], "").replace(
             _OTHER_WAY[1], " U is that of"
         )
+    sizes = [group.n for group in test.comparison.groups] if test.comparison else []
+    if test.symbol == "U" and test.statistic is not None and len(sizes) == 2:
+        pairs, note = sizes[0] * sizes[1], test.note or ""
+        if (test.statistic - pairs / 2) * effect.value < 0 and " is higher." in note:
+            update["statistic"] = pairs - test.statistic
+            update["note"] = " is lower.".join(note.rsplit(" is higher.", 1))
     return test.model_copy(update=update)

@@ -224,3 +224,12 @@ def test_a_join_without_its_key_is_found():
     lines = pd.DataFrame(rng(2).integers(4, size=(1600, 6))).add_prefix("line")
     frame = parents.loc[parents.index.repeat(8)].reset_index(drop=True).join(lines)
     assert noise_kept(hard_cases.run(frame)) <= 1
+
+
+def test_a_leak_does_not_turn_a_strong_category_into_groups():
+    draw = rng(0)
+    y = draw.integers(8, size=4000)
+    strong = np.where(draw.random(4000) < 0.7, y, draw.integers(8, size=4000))
+    leak = (y == 0) ^ (draw.random(4000) < 0.01)
+    frame = pd.DataFrame({"leak": leak, "x": [f"k{i}" for i in strong], "y": [f"c{i}" for i in y]})
+    assert "x" in hard_cases.run(frame).selected
