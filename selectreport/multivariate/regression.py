@@ -26,7 +26,7 @@ from selectreport.stats.pair import Coded
 from selectreport.stats.permutation import PValue
 from selectreport.stats.tails import p_from
 from selectreport.univariate.findings import large_sample_p, verdict_fields
-from selectreport.wording import count, p_text, series
+from selectreport.wording import count, p_words, series
 
 ABOUT = Description(
     "regression",
@@ -265,14 +265,14 @@ def _stepwise(
 
 def _result(name: str, test: _Test, vif: float, model: _Model) -> TestResult:
     entry, reading = ABOUT, _shrunk(test.reading, test.design_effect)
-    note = None
+    note, counted = None, p_words(test.counted, model.request.alpha)
     linear = model.kind == "ols" and not model.request.target.extras
     if test.counted > test.p.log10 and model.request.target.extras:
-        note = f"The larger p with robust errors counts: {p_text(test.counted)}."
+        note = f"The larger p with robust errors counts: {counted}."
     elif test.counted > test.p.log10:
         cause = "Residual variance is unequal" if linear else "The classes are nearly separated"
         other = "HC3" if linear else "score-test"
-        note = f"{cause}, so the larger {other} p counts: {p_text(test.counted)}."
+        note = f"{cause}, so the larger {other} p counts: {counted}."
     return TestResult(
         n=model.target.margin.n,
         symbol=reading.symbol,

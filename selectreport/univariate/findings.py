@@ -18,7 +18,7 @@ from selectreport.stats.overlap import Overlap
 from selectreport.stats.permutation import PValue, permutation_p
 from selectreport.stats.subsets import Subsets
 from selectreport.univariate.summaries import comparison, contingency
-from selectreport.wording import number, p_phrase, p_text, p_words
+from selectreport.wording import number, p_phrase, p_words
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def as_best_view(finding: Finding, share: float, alpha: float) -> Finding:
     p = PValue(min(result.log10_p - math.log10(share), 0.0), "approximate")
     notes = [
         f"The p-value allows for the search: it is {number(1 / share)} times that of this "
-        f"comparison alone, {p_text(result.log10_p)}.",
+        f"comparison alone, {p_words(result.log10_p, alpha)}.",
         result.note,
     ]
     fields = verdict_fields(p, None, alpha) | {"note": " ".join(filter(None, notes))}
