@@ -277,14 +277,15 @@ def find_structure(
     ]
     hints = [hint for hint in hints if hint.kind in settings.undeclared]
     others = {c.name: c for c in unused if not c.identifier and len(np.unique(c.values)) > 1}
-    # A leak is alike wherever the target is, so it is no second witness.
-    witnesses = (f.name for f in evidence if f.planned and not (f.screen or f.leak))
-    names = sorted([*others, *witnesses])
+    names = sorted([*others, *(f.name for f in evidence if f.planned and not f.screen)])
     sample = [names[i] for i in seeded(0).permutation(len(names))[:FEATURES]] if hints else []
     features = [_series(others.get(name) or dataset.column(name)) for name in sample]
     time = _best(context, "time", hints, features, counters=False)
     hints = [hint for hint in hints if not time or hint.column != time[0].name]
-    group = _best(context, "group", hints, features, counters=False)
+    # A leak is alike wherever the target is, so it is no second witness for groups.
+    leaks = {f.name for f in evidence if f.leak}
+    witnesses = [f for f in features if f.name not in leaks]
+    group = _best(context, "group", hints, witnesses, counters=False)
     sought = settings.repeats or "repeats" in settings.undeclared
     repeated = _repeated(context, evidence, unused) if sought else None
     # Copied rows make any measurement look like a group, so a group must join more rows.
