@@ -107,3 +107,13 @@ def test_no_spec_is_needed_and_printing_shows_the_decisions(table):
         selectreport.analyze(data=frame)
     with pytest.raises(SpecError, match="its own target"):
         selectreport.analyze({"target": "weak"}, frame, target="y")
+
+
+def test_typed_output_takes_codes_from_the_pattern_that_the_run_used():
+    y = np.arange(200) % 2
+    frame = pd.DataFrame(
+        {"debt": np.where(np.arange(200) < 20, -9, np.random.default_rng(0).normal(50 + y))}
+    )
+    spec = {"features": {"d*??": {"missing": [-1]}, "de*": {"missing": [-9]}}}
+    typed = Selector(spec, typed=True).fit_transform(frame, y)
+    assert typed["debt"].isna().tolist() == (frame["debt"] == -9).tolist()

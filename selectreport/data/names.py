@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from typing import TypeVar
 
 from selectreport.data.table import Table
 from selectreport.errors import DataError
@@ -14,6 +15,8 @@ from selectreport.spec.model import FeatureSpec
 from selectreport.spec.text import fold, quote, suggest
 
 INFERRED = FeatureSpec()
+
+Declared = TypeVar("Declared")
 
 
 @dataclass
@@ -84,7 +87,7 @@ class _Finder:
         ]
 
 
-def entry_for(listed: Mapping[str, FeatureSpec], name: str) -> FeatureSpec | None:
+def entry_for(listed: Mapping[str, Declared], name: str) -> Declared | None:
     """A column's entry under `features`: by its name, else by the most specific pattern."""
     fitting = [key for key in listed if fnmatchcase(fold(name), fold(key).replace("[", "[[]"))]
     fitting.sort(key=lambda key: (key != name, fold(key) != fold(name), -_fixed_length(key)))

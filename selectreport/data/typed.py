@@ -1,15 +1,14 @@
 """Reads new rows of a feature as the numbers that a run tested."""
 
-from fnmatch import fnmatchcase
 from typing import Any
 
 from selectreport.data.dataset import Rows
 from selectreport.data.frames import read_frame
 from selectreport.data.infer import type_column
+from selectreport.data.names import entry_for
 from selectreport.data.quantities import AS_SECONDS
 from selectreport.results import Feature, ResultsFile
 from selectreport.spec import Spec
-from selectreport.spec.text import fold
 from selectreport.stats.column import Floats
 
 DATE_ORDERS = {"dates were read day first.": "%d/%m/", "dates were read month first.": "%m/%d/"}
@@ -17,14 +16,6 @@ DECIMAL_COMMA = (
     "the comma was read as the decimal mark.",
     "the point was read as a thousands separator.",
 )
-
-
-def _entry(results: ResultsFile, name: str) -> dict[str, Any]:
-    """A feature's entry in the spec: by its name, else by the longest pattern."""
-    entries = {fold(key): own for key, own in results.spec.get("features", {}).items()}
-    fitting = [key for key in entries if fnmatchcase(fold(name), key.replace("[", "[[]"))]
-    best = max(fitting, key=lambda key: (key == fold(name), len(key)), default=None)
-    return {} if best is None else dict(entries[best])
 
 
 def as_tested(results: ResultsFile, feature: Feature, values: Any) -> Floats:
@@ -38,7 +29,7 @@ def as_tested(results: ResultsFile, feature: Feature, values: Any) -> Floats:
     spec = Spec.model_validate({"target": results.target.name, "dataset": given})
     cells = Rows(read_frame(values.to_frame("x"), spec), spec.dataset).cells("x")
     cells.name = feature.name
-    own = _entry(results, feature.name)
+    own = entry_for(results.spec.get("features", {}), feature.name) or {}
     cells.missing = [*cells.missing, *own.get("missing", ()), *own.get("special", ())]
 
     def noted(text: str) -> bool:
