@@ -6,6 +6,7 @@ python -m benchmarks.nuisances
 import argparse
 import warnings
 from collections.abc import Callable
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,12 +55,18 @@ def weights(rng: np.random.Generator, rows: int, size: float) -> Scenario:
     return Scenario(frame, {"target": "y", "dataset": {"weight": "w"}})
 
 
-def counts(rng: np.random.Generator, rows: int, size: float) -> Scenario:
+def counts(rng: np.random.Generator, rows: int, size: float, shape: float = 1e9) -> Scenario:
     frame = _features(rng, nuisance := rng.normal(size=rows))
     years = np.exp(0.8 * nuisance)
-    claims = rng.poisson(0.2 * years * np.exp(_signal(frame, 7 * size)) * rng.gamma(2, 0.5, rows))
+    claims = rng.poisson(
+        0.2 * years * np.exp(_signal(frame, 7 * size)) * rng.gamma(shape, 1 / shape, rows)
+    )
     target = {"name": "y", "type": "count", "exposure": "years"}
     return Scenario(frame.assign(years=years, y=claims), {"target": target})
+
+
+def overdispersed(rng: np.random.Generator, rows: int, size: float) -> Scenario:
+    return counts(rng, rows, size, shape=2)
 
 
 def survival(rng: np.random.Generator, rows: int, size: float) -> Scenario:
@@ -78,7 +85,7 @@ def controls(rng: np.random.Generator, rows: int, size: float) -> Scenario:
 
 
 SCENARIOS: dict[str, Callable[[np.random.Generator, int, float], Scenario]] = {
-    make.__name__: make for make in (weights, counts, survival, controls)
+    make.__name__: make for make in (weights, counts, overdispersed, survival, controls)
 }
 
 
@@ -88,24 +95,26 @@ def kept(scenario: Scenario) -> set[str]:
 
 
 def one_fit_each(scenario: Scenario) -> set[str]:
-    """A Cox or quasi-Poisson fit of each number, with Benjamini-Hochberg over all features."""
+    """A Cox or quasi-Poisson fit of each feature, with Wald tests and Benjamini-Hochberg."""
     import statsmodels.api as sm
-    from scipy.stats import false_discovery_control
+    from scipy.stats import chi2, false_discovery_control
 
     frame, p = scenario.frame, {}
     for name in frame.columns[:24]:
-        if frame[name].dtype.kind != "f":
-            p[name] = 1.0
-            continue
-        x = frame[[name]].fillna(0).to_numpy()
-        if "days" in frame:
-            fit = sm.PHReg(frame["days"], x, frame["y"], ties="efron").fit()
-        else:
-            model = sm.GLM(
-                frame["y"], sm.add_constant(x), sm.families.Poisson(), exposure=frame["years"]
+        x = pd.get_dummies(frame[[name]].fillna(0), drop_first=True).to_numpy(float)
+        try:
+            if "days" in frame:
+                fit = sm.PHReg(frame["days"], x, frame["y"], ties="efron").fit()
+            else:
+                terms, family = sm.add_constant(x, has_constant="add"), sm.families.Poisson()
+                fit = sm.GLM(frame["y"], terms, family, exposure=frame["years"]).fit(scale="X2")
+            own = slice(-x.shape[1], None)
+            beta, covariance = np.asarray(fit.params)[own], np.asarray(fit.cov_params())[own, own]
+            p[name] = np.nan_to_num(
+                chi2.sf(beta @ np.linalg.solve(covariance, beta), len(beta)), nan=1
             )
-            fit = model.fit(scale="X2")
-        p[name] = float(np.asarray(fit.pvalues)[-1])
+        except (np.linalg.LinAlgError, ValueError):  # A level without an event.
+            p[name] = 1.0
     return {
         name for name, q in zip(p, false_discovery_control([*p.values()]), strict=True) if q <= 0.05
     }
@@ -118,33 +127,26 @@ def false_share(found: set[str], real: set[str]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", type=int, default=60)
-    parser.add_argument("--peer-tables", type=int, default=10)
+    parser.add_argument("--scenarios", nargs="+", default=list(SCENARIOS), choices=SCENARIOS)
     options, real = parser.parse_args(), set(REAL)
     warnings.simplefilter("ignore")
-    print("| Scenario | Rows | FDR, all noise | FDR, mixed | Recall | Recall: ours, one fit each |")
-    for name, make in SCENARIOS.items():
-        for rows in (400, 4000):
-            seeds = range(options.tables)
-            null = [kept(make(np.random.default_rng([0, s]), rows, 0)) for s in seeds]
-            tables = [make(np.random.default_rng([1, s]), rows, 1) for s in seeds]
-            found = [kept(table) for table in tables]
-            shares = [
-                np.mean([false_share(f, set()) for f in null]),
-                np.mean([false_share(f, real) for f in found]),
-                np.mean([len(f & real) for f in found]) / len(real),
+
+    def rates(found: list[set[str]]) -> list[float]:
+        return np.mean([(false_share(f, real), len(f & real) / len(real)) for f in found], axis=0)
+
+    print("| Target | Rows | FDR, all noise | FDR, mixed | Recall | One fit each: FDR | Recall |")
+    for name, rows in product(options.scenarios, (400, 4000)):
+        null, tables = (
+            [
+                SCENARIOS[name](np.random.default_rng([size, s]), rows, size)
+                for s in range(options.tables)
             ]
-            paired = ""
-            if make in (counts, survival):
-                both = (
-                    found[: options.peer_tables],
-                    map(one_fit_each, tables[: options.peer_tables]),
-                )
-                paired = ", ".join(
-                    f"{np.mean([len(f & real) for f in side]) / len(real):.1%}" for side in both
-                )
-            print(
-                f"| {name} | {rows:,} |", *(f"{s:.1%} |" for s in shares), paired, "|", flush=True
-            )
+            for size in (0, 1)
+        )
+        shares = [np.mean([bool(kept(table)) for table in null]), *rates([*map(kept, tables)])]
+        if name not in ("weights", "controls"):
+            shares.extend(rates([*map(one_fit_each, tables)]))
+        print(f"| {name} | {rows:,} |", *(f"{share:.1%} |" for share in shares), flush=True)
 
 
 if __name__ == "__main__":

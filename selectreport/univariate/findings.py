@@ -48,6 +48,8 @@ class Choice:
     why: str
     textbook: bool = False
     """The user asked for this test, so its large-sample p-value stands whatever the conditions."""
+    share: float = 0.0
+    """For a companion, the share of the weight that it takes from the tests before it."""
 
     @property
     def sound(self) -> bool:

@@ -21,8 +21,10 @@ from selectreport.univariate.profile import shortfall
 from selectreport.univariate.searches import Search, searches
 from selectreport.wording import count, number, sentence, series
 
-MAIN_WEIGHT = 0.7
-"""The main test's part of the weight for weak effects. Its companions share the rest."""
+SHAPE_SHARE, SHAPE_SHARE_OF_EVENTS = 0.25, 0.08
+"""What curves take from the main test. Counts and survival have few events, and none to spare."""
+LEAST_APART, MOST_APART = 0.1, 0.5
+"""A test of other rows than the main test's weighs as much as those rows, within these limits."""
 SET_ASIDE = {
     **{"interaction": 0.06, "band": 0.025, "cycle": 0.02, "classes": 0.05, "changes": 0.35},
     **dict.fromkeys(("mean", "spread", "levels"), 0.01),
@@ -30,7 +32,7 @@ SET_ASIDE = {
 """Weights that come off first. A large effect has so small a p-value that it needs little."""
 TAKES_FROM = {"curvature": ("shape", 0.8), "order": ("main", 0.65)}
 """Searches for weak effects, each with the test that it shares a weight with, and its share."""
-USUAL_MAIN_WEIGHT = 0.64
+USUAL_MAIN_WEIGHT = 0.68
 FEWEST_BINS = 3
 FEWEST_AMOUNTS = 10
 
@@ -67,12 +69,15 @@ class Plan:
     @property
     def weights(self) -> dict[str, float]:
         """Each test's share in the weighted Bonferroni combination. They add up to 1."""
-        others, roles = len(self.companions), [*(s.role for s in self.searches), *self.later]
-        weights = {"main": MAIN_WEIGHT if others else 1.0} if self.main else {}
-        weights |= {c.role.id: (1 - weights.get("main", 0)) / others for c in self.companions}
-        for role in TAKES_FROM.keys() & roles:
-            giver, share = TAKES_FROM[role]
-            weights[role], weights[giver] = share * weights[giver], (1 - share) * weights[giver]
+        roles = [*(search.role for search in self.searches), *self.later]
+        weights = {"main": 1.0} if self.main else {}
+        for choice in self.companions:
+            share = choice.share if weights else 1.0
+            weights = {role: weight * (1 - share) for role, weight in weights.items()}
+            weights[choice.role.id] = share
+        for role, (giver, share) in TAKES_FROM.items():
+            if role in roles:
+                weights[role], weights[giver] = share * weights[giver], (1 - share) * weights[giver]
         aside = {role: SET_ASIDE[role] for role in roles if role in SET_ASIDE}
         if not weights:
             aside = {role: weight / sum(aside.values()) for role, weight in aside.items()}
@@ -159,12 +164,17 @@ def companion(
     return replace(choice, role=COMPANIONS[role], why=why)
 
 
+def _apart(choice: Choice, rows: int, of: int) -> Choice:
+    return replace(choice, share=min(max(rows / of, LEAST_APART), MOST_APART))
+
+
 def _missingness(pair: Pair, model: NullModel | None) -> Choice:
-    purpose = f"No finite value on {pair.x.counts[pair.x.keys > 0].sum():,} of {pair.n:,} rows"
-    if pair.x.type == "binary":
-        return companion("missingness", pair, purpose, model)
-    purpose += ", where each special code is a group of its own"
-    choice = companion("missingness", pair, purpose, model)
+    absent, special = int(pair.x.counts[pair.x.keys > 0].sum()), pair.x.type != "binary"
+    purpose = f"No finite value on {absent:,} of {pair.n:,} rows"
+    purpose += ", where each special code is a group of its own" * special
+    choice = _apart(companion("missingness", pair, purpose, model), absent, pair.n)
+    if not special:
+        return choice
     h0 = "{y} is the same where {x} is present, is missing, or has any one special code."
     h1 = "{y} differs between rows where {x} is present, is missing, or has each special code."
     return replace(choice, role=replace(choice.role, h0=h0, h1=h1))
@@ -240,7 +250,9 @@ def plan_feature(
     companions = []
     if not screen and pair.x.ordered and len(pair.binned.x) >= FEWEST_BINS:
         purpose = f"{len(pair.binned.x)} bins can show a pattern that is not a steady rise or fall"
-        companions.append(companion("shape", pair.binned, purpose, model))
+        events = model and model.target.family != model.target.type
+        share = SHAPE_SHARE_OF_EVENTS if events else SHAPE_SHARE
+        companions.append(replace(companion("shape", pair.binned, purpose, model), share=share))
     if (
         not screen
         and not (model and model.target.exposure is not None)
@@ -250,7 +262,7 @@ def plan_feature(
         purpose = (
             f"Ranks hardly tell apart the {amounts.n:,} rows where {pair.y.name} is not {usual}"
         )
-        companions.append(companion("amount", amounts, purpose, model))
+        companions.append(_apart(companion("amount", amounts, purpose, model), amounts.n, pair.n))
     if missingness and not obstacle(missingness, fewest):
         companions.append(_missingness(missingness, model))
     main = None if screen else own_choice(pair, model)
