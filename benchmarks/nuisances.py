@@ -99,12 +99,13 @@ def one_fit_each(scenario: Scenario) -> set[str]:
     import statsmodels.api as sm
     from scipy.stats import chi2, false_discovery_control
 
+    warnings.simplefilter("ignore")  # Importing statsmodels turns its warnings on.
     frame, p = scenario.frame, {}
     for name in frame.columns[:24]:
         x = pd.get_dummies(frame[[name]].fillna(0), drop_first=True).to_numpy(float)
         try:
             if "days" in frame:
-                fit = sm.PHReg(frame["days"], x, frame["y"], ties="efron").fit()
+                fit = sm.PHReg(frame["days"], x, frame["y"], ties="efron").fit(maxiter=8)
             else:
                 terms, family = sm.add_constant(x, has_constant="add"), sm.families.Poisson()
                 fit = sm.GLM(frame["y"], terms, family, exposure=frame["years"]).fit(scale="X2")

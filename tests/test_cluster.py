@@ -21,6 +21,7 @@ def spec(tmp_path):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({f"x{i}": rng.lognormal(size=3000) for i in range(40)})
     frame = frame.assign(text=rng.choice(list("abc"), 3000), y=frame["x0"] * rng.random(3000) > 2)
+    frame["y"] *= 1
     frame.to_parquet(tmp_path / "data.parquet")
     (tmp_path / "spec.yaml").write_text("dataset: data.parquet\ntarget: y\n")
     return tmp_path / "spec.yaml"
@@ -34,6 +35,15 @@ def test_a_cluster_gives_the_local_results_even_if_a_worker_ends(spec):
         done = command("build", spec, "--cluster", address, "--format", "json", cwd=spec.parent)
         assert done.returncode == 0, done.stderr
         assert selectreport.load_results(spec.parent / "reports/spec.json") == local
+
+        allowing = {"dataset": {"path": str(spec.parent / "data.parquet"), "weight": "x1"}}
+        allowing["features"] = {"x2": {"role": "control"}}
+        for target in (
+            {"name": "y", "type": "count", "exposure": "x3"},
+            {"name": "y", "type": "survival", "duration": "x3"},
+        ):
+            asked = allowing | {"target": target}
+            assert selectreport.analyze(asked, client=client) == selectreport.analyze(asked)
 
         client.run(lambda: setattr(__import__("scipy"), "__version__", "0.1"))
         with pytest.raises(SetupError, match=r"A worker has scipy 0\.1"):

@@ -9,6 +9,7 @@ import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
+from scipy.stats import false_discovery_control
 
 import selectreport
 from benchmarks import nuisances
@@ -352,3 +353,13 @@ def test_a_copy_of_a_count_is_no_group():
     }
     results = analyze(frame, COUNT)
     assert feature(results, "copy").reason == "target_copy" and "x" in results.selected
+
+
+@pytest.mark.parametrize("test", ["association", "regression"])
+def test_a_strong_control_does_not_ease_the_correction(test):
+    age, *noise = np.random.default_rng(0).normal(size=(5, 400))
+    columns = {"age": age, "a": noise[0], "b": noise[1], "c": noise[2], "y": age + noise[3]}
+    results = analyze(columns, tests=[test], features={"age": {"role": "control"}})
+    others = [feature(results, name) for name in "abc"]
+    expected = false_discovery_control([found.p_value for found in others])
+    assert [found.p_adjusted for found in others] == pytest.approx(expected)

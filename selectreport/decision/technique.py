@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from selectreport.results import Flag, TestResult, Verdict
-from selectreport.spec.model import DecisionSpec
 from selectreport.stats.corrections import adjust_named, significant
 from selectreport.stats.methods import Description
 from selectreport.univariate.evidence import Evidence, Measure, Subject
@@ -32,9 +31,14 @@ class Judgement(NamedTuple):
 
 
 def by_p_value(
-    log10_p: Mapping[str, float | None], policy: DecisionSpec, family: int | None = None
+    log10_p: Mapping[str, float | None], selection: "Selection", family: int | None = None
 ) -> dict[str, Judgement]:
-    """Features without a p-value are outside the correction."""
+    """Features without a p-value are outside the correction.
+
+    So are controls: they are kept whatever their evidence, and must not ease the others' limit.
+    """
+    policy, controls = selection.policy, selection.context.controls
+    log10_p = {name: p for name, p in log10_p.items() if name not in controls}
     known = {name: p for name, p in log10_p.items() if p is not None}
     found = dict.fromkeys(log10_p, Judgement(None, "No p-value"))
     for name, adjusted in adjust_named(known, policy.correction, family).items():
@@ -84,10 +88,7 @@ class Technique:
     def review(self, selection: "Selection") -> Review:
         """Judges every feature, given the selection so far."""
         log10_p = {f.name: f.score(self.about.id).log10_p for f in selection.candidates}
-        # Controls are kept whatever their evidence, so they must not ease the others' correction.
-        for name in selection.context.controls:
-            log10_p.pop(name, None)
-        return Review(by_p_value(log10_p, selection.policy))
+        return Review(by_p_value(log10_p, selection))
 
     def rule(self, limit: str) -> str:
         """The sentence for its rule. `limit` says what a p-value must be."""

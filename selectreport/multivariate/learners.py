@@ -24,12 +24,6 @@ AMPLE_ROWS, MOST_PENALTY = 6000, 20
 """With fewer effective rows, the ridge penalty on a leaf's value grows from 1 to this."""
 
 
-class TreeFit(NamedTuple):
-    predict: Predictor
-    importance: Floats
-    """For each column, from how much its splits lowered the training loss."""
-
-
 class RidgeFit(NamedTuple):
     predict: Predictor
     coefficients: Floats
@@ -71,6 +65,21 @@ class Learner(ABC):
         """Marks the rows whose number limits what a model can learn."""
         return np.ones(len(rows), bool)
 
+    def case_control(self, rows: Ints, size: int) -> tuple[Ints, Floats]:
+        """The places of the first `size` rows, of which half are events; and their weights."""
+        events = self._events(rows)
+        cases = min(int(events.sum()), max(size // 2, size - int((~events).sum())))
+        places, weights = [], []
+        for among, taken in (
+            (np.flatnonzero(events), cases),
+            (np.flatnonzero(~events), size - cases),
+        ):
+            places.append(among[:taken])
+            weights.append(
+                self.weight[rows[among[:taken]]] * len(among) / max(len(among[:taken]), 1)
+            )
+        return np.concatenate(places), np.concatenate(weights)
+
     def outcomes(self, rows: Ints) -> Floats:
         """The target as columns whose weighted means a model predicts."""
         return np.asarray(self.y[rows, None], float)
@@ -79,7 +88,7 @@ class Learner(ABC):
     def constant(self, rows: Ints) -> Predictor: ...
 
     @abstractmethod
-    def trees(self, x: Floats, categories: list[int], rows: Ints) -> TreeFit: ...
+    def trees(self, x: Floats, categories: list[int], rows: Ints) -> Predictor: ...
 
     @abstractmethod
     def linear(self, x: Floats, rows: Ints) -> RidgeFit: ...
@@ -100,7 +109,7 @@ class Learner(ABC):
         rows: Ints,
         rounds: int,
         **objective: Any,
-    ) -> TreeFit:
+    ) -> Predictor:
         """LightGBM (Ke et al. 2017), on one thread so that the result never depends on cores."""
         import lightgbm
 
@@ -125,10 +134,7 @@ class Learner(ABC):
         )
         model = lightgbm.train(settings, data, rounds, keep_training_booster=True)
         model.free_dataset()
-        # Noise earns many small gains. Weighting by the mean gain of a split discounts them.
-        gain, splits = model.feature_importance("gain"), model.feature_importance("split")
-        importance = gain * gain / np.maximum(splits, 1)
-        return TreeFit(lambda held: np.asarray(model.predict(held, num_threads=1)), importance)
+        return lambda held: np.asarray(model.predict(held, num_threads=1))
 
 
 class Regressor(Learner):
@@ -139,11 +145,11 @@ class Regressor(Learner):
     def constant(self, rows: Ints) -> Predictor:
         return lambda held: np.full(len(held), self.mean(self.y[rows], rows))
 
-    def trees(self, x: Floats, categories: list[int], rows: Ints) -> TreeFit:
+    def trees(self, x: Floats, categories: list[int], rows: Ints) -> Predictor:
         # LightGBM holds its labels in single precision.
         mean, sd = self.y[rows].mean(), self.y[rows].std()
         fit = self._boost(x, categories, (self.y[rows] - mean) / sd, rows, ROUNDS, objective="l2")
-        return TreeFit(lambda held: mean + sd * fit.predict(held), fit.importance)
+        return lambda held: mean + sd * fit(held)
 
     def linear(self, x: Floats, rows: Ints) -> RidgeFit:
         from sklearn.linear_model import Ridge
@@ -176,7 +182,7 @@ class RateRegressor(Regressor):
     def _events(self, rows: Ints) -> np.ndarray:
         return np.asarray(self.y[rows] > 0)
 
-    def trees(self, x: Floats, categories: list[int], rows: Ints) -> TreeFit:
+    def trees(self, x: Floats, categories: list[int], rows: Ints) -> Predictor:
         return self._boost(x, categories, self.y[rows], rows, ROUNDS, objective="poisson")
 
     def linear(self, x: Floats, rows: Ints) -> RidgeFit:
@@ -244,7 +250,7 @@ class Classifier(Learner):
     def constant(self, rows: Ints) -> Predictor:
         return lambda held: np.tile(self._shares(rows), (len(held), 1))
 
-    def trees(self, x: Floats, categories: list[int], rows: Ints) -> TreeFit:
+    def trees(self, x: Floats, categories: list[int], rows: Ints) -> Predictor:
         if self.classes > BOOSTED_CLASSES:
             return self._forest(x, rows)
         seen, label = np.unique(self.y[rows], return_inverse=True)
@@ -255,9 +261,9 @@ class Classifier(Learner):
             fit = self._boost(
                 x, categories, label, rows, rounds, objective="softmax", num_class=len(seen)
             )
-        return TreeFit(self._widened(fit.predict, rows), fit.importance)
+        return self._widened(fit, rows)
 
-    def _forest(self, x: Floats, rows: Ints) -> TreeFit:
+    def _forest(self, x: Floats, rows: Ints) -> Predictor:
         """Extremely randomised trees (Geurts et al. 2006), each of which serves every class."""
         from sklearn.ensemble import ExtraTreesClassifier
 
@@ -271,10 +277,8 @@ class Classifier(Learner):
             model.fit(np.nan_to_num(x, nan=-1), self.y[rows], self.weight[rows])
         votes = self._widened(lambda held: model.predict_proba(np.nan_to_num(held, nan=-1)), rows)
         # One more tree that knows only the classes' shares keeps every probability above zero.
-        return TreeFit(
-            lambda held: (FOREST_TREES * votes(held) + self._shares(rows)) / (FOREST_TREES + 1),
-            model.feature_importances_,
-        )
+        shares = self._shares(rows)
+        return lambda held: (FOREST_TREES * votes(held) + shares) / (FOREST_TREES + 1)
 
     def linear(self, x: Floats, rows: Ints) -> RidgeFit:
         from sklearn.linear_model import LogisticRegression

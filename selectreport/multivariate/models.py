@@ -1,19 +1,22 @@
 """Fits a model to some features, and orders them by what each adds to it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from selectreport.multivariate.encoding import ModelInputs, TargetEncoder, linear_input, tree_input
-from selectreport.multivariate.learners import Predictor
+from selectreport.multivariate.learners import Learner, Predictor
 from selectreport.stats.column import Floats, Ints
 from selectreport.stats.permutation import seeded
 
+FEWEST_SHUFFLED, SHUFFLED_SHARE = 500, 0.15
+"""How many of the training rows a feature's importance is measured on."""
+
 
 class FittedModel(NamedTuple):
-    order: list[str]
-    """Its features, the most useful first."""
+    order: Callable[[], list[str]]
+    """Gives its features, the most useful first."""
     blocks: dict[str, Floats]
     """Each feature's encoded values on all rows, in the order in which the model takes them."""
     predictor: Predictor
@@ -49,22 +52,44 @@ def _backward(x: Floats, weight: Floats, coefficients: Floats, owner: Ints) -> l
     return gone[::-1]
 
 
+def _by_reliance(learner: Learner, predict: Predictor, x: Floats, rows: Ints, owner: Ints) -> Ints:
+    """By permutation importance: the loss when a feature takes other rows' values (Breiman 2001).
+
+    Unlike the gain of splits, it does not favour the first of several overlapping features.
+    """
+    size = max(FEWEST_SHUFFLED, int(SHUFFLED_SHARE * len(rows)))
+    places, weight = learner.case_control(rows, size)
+    own, others = x[places], x[(places + len(x) // 2) % len(x)]
+    losses = [
+        weight @ learner.loss(predict(np.where(owner == feature, others, own)), rows[places])
+        for feature in np.unique(owner)
+    ]
+    return np.argsort(np.negative(losses), kind="stable")
+
+
 def fit_model(
     model: str, encoder: TargetEncoder, inputs: ModelInputs, names: Sequence[str]
 ) -> FittedModel:
     """On the encoder's training rows. `model` is "boosting" or "linear"."""
     names, learner, rows = sorted(names), encoder.learner, encoder.rows
     if not names or not learner.varies(rows):
-        return FittedModel(names, {}, learner.constant(rows))
+        return FittedModel(lambda: names, {}, learner.constant(rows))
     columns, plain = inputs.columns(names), linear_input if model == "linear" else tree_input
     blocks = [inputs.encoded(encoder if encoder.suits(c) else plain, c) for c in columns]
-    x = np.column_stack([block[rows] for block in blocks])
     owner = np.repeat(np.arange(len(names)), [block.shape[1] for block in blocks])
+
+    def x() -> Floats:
+        return np.column_stack([block[rows] for block in blocks])
+
     if model == "linear":
-        predictor, coefficients = learner.linear(x, rows)
-        order = _backward(x, learner.weight[rows], coefficients, owner)
+        predictor, coefficients = learner.linear(x(), rows)
     else:
         coded = np.array([c.type == "categorical" and not encoder.suits(c) for c in columns])
-        predictor, gain = learner.trees(x, np.flatnonzero(coded[owner]).tolist(), rows)
-        order = np.argsort(-np.bincount(owner, gain), kind="stable").tolist()
-    return FittedModel([names[i] for i in order], dict(zip(names, blocks, strict=True)), predictor)
+        predictor = learner.trees(x(), np.flatnonzero(coded[owner]).tolist(), rows)
+
+    def order() -> list[str]:
+        if model == "linear":
+            return [names[i] for i in _backward(x(), learner.weight[rows], coefficients, owner)]
+        return [names[i] for i in _by_reliance(learner, predictor, x(), rows, owner)]
+
+    return FittedModel(order, dict(zip(names, blocks, strict=True)), predictor)

@@ -64,6 +64,7 @@ class Request:
     decides: bool
     presence_only: Collection[str] = ()
     overridden: Collection[str] = ()
+    controls: Collection[str] = ()
     dependence: Dependence | None = None
     curves: Mapping[str, Span] | None = None
     """The numbers that enter as curves, each with any band that stands out."""
@@ -96,6 +97,8 @@ class Fitted:
     """The coefficients whose sign is against the feature's clear correlation with the target."""
     exempt: dict[str, TestResult] = field(default_factory=dict)
     """The features that may not be removed, each with the test whose finding has no term."""
+    family: int = 0
+    """How many features the correction runs over."""
 
 
 class _Model:
@@ -250,9 +253,11 @@ def _stepwise(
     request, names, steps = model.request, list(layout.spans), list[Step]()
     log10_p: dict[str, float] = {}
     while True:
-        log10_p |= {name: test.counted for name, test in tests.items()}
+        log10_p |= {name: tests[name].counted for name in tests if name not in request.controls}
         adjusted = adjust_named(log10_p, request.correction, request.family)
-        free = [name for name in reversed(names) if name not in request.overridden]
+        free = [
+            name for name in reversed(names) if name in log10_p and name not in request.overridden
+        ]
         worst = max(free, key=lambda name: round(log10_p[name], 9), default=None)
         if worst is None or significant(adjusted[worst], request.alpha):
             return log10_p, steps

@@ -42,9 +42,31 @@ def _eliminate(
     order = sorted(names, key=lambda name: (name not in always, name))
     steps = {len(order), *sizes, *_sizes(len(order))}
     for size in sorted((s for s in steps if len(always) + 1 < s <= len(order)), reverse=True):
-        found = validation.fit(fold, order[:size]).order
+        found = validation.fit(fold, order[:size]).order()
         order[len(always) : size] = [name for name in found if name not in always]
     return order
+
+
+def _point(validation: CrossValidation, orders: Sequence[Sequence[str]], size: int) -> CurvePoint:
+    scores = validation.scores([order[:size] for order in orders])
+    return CurvePoint(size=size, score=jackknife(scores, validation.metric.ceiling))
+
+
+def _narrowed(
+    validation: CrossValidation,
+    orders: Sequence[Sequence[str]],
+    curve: list[CurvePoint],
+    constant: float,
+    tolerance: float,
+) -> tuple[float, int]:
+    """The score to reach, and the smallest size that does. Bisection adds sizes to the curve."""
+    while True:
+        best = max(point.score.value for point in curve)
+        threshold = best - tolerance * (best - constant)
+        at = next(i for i, point in enumerate(curve) if point.score.value >= threshold)
+        if not at or curve[at].size - curve[at - 1].size == 1:
+            return threshold, curve[at].size
+        curve.insert(at, _point(validation, orders, (curve[at - 1].size + curve[at].size) // 2))
 
 
 def find_shortlist(
@@ -74,13 +96,10 @@ def find_shortlist(
         orders.append(_eliminate(validation, index, own, always, sizes))
     curve, constant, threshold, enough = [], None, None, None
     if orders and sizes:
-        for s in sizes:
-            scores = validation.scores([found[:s] for found in orders])
-            curve.append(CurvePoint(size=s, score=jackknife(scores, validation.metric.ceiling)))
-        constant, best = validation.constant_score(), max(point.score.value for point in curve)
-        if best > constant:
-            threshold = best - tolerance * (best - constant)
-            enough = next(point.size for point in curve if point.score.value >= threshold)
+        curve = [_point(validation, orders, s) for s in sizes]
+        constant = validation.constant_score()
+        if max(point.score.value for point in curve) > constant:
+            threshold, enough = _narrowed(validation, orders, curve, constant, tolerance)
     chosen = order[: fixed or enough]
     notes = [*validation.notes]
     if len(pool) < len(order):

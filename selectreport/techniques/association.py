@@ -100,10 +100,12 @@ class AssociationTests(Technique):
         own = {
             f.name: found.log10_p for f in selection.features if (found := f.own or f.association)
         }
-        planned = by_p_value(own, selection.policy)
+        planned = by_p_value(own, selection)
         for feature in selection.features:
             test = feature.own and feature.own.found_by
-            if not test or not _hinges_on_association(selection, feature.name):
+            if not test or feature.name not in planned:
+                continue
+            if not _hinges_on_association(selection, feature.name):
                 continue
             asked, said = selection.judgement("association", feature.name), planned[feature.name]
             if bool(said.passed) != bool(asked and asked.passed):

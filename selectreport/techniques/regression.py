@@ -89,12 +89,13 @@ def _fit(context: Context, candidates: Sequence[Evidence]) -> Fitted:
     request = Request(
         target=context.dataset.target.take(rows),
         rows=rows,
-        family=len(candidates),
+        family=sum(name not in context.controls for name in names),
+        controls=context.controls,
         alpha=spec.decision.alpha,
         correction=spec.decision.correction,
         decides=decides,
         presence_only=presence_only,
-        overridden={*context.overrides, *context.controls},
+        overridden=context.overrides,
         # A feature must not pass for following a curve that a control's straight line misses.
         curves=dict.fromkeys(context.controls) if decides else None,
         dependence=context.shared.settings.dependence,
@@ -121,6 +122,7 @@ def _fit(context: Context, candidates: Sequence[Evidence]) -> Fitted:
             f"The fit has no term for the effect found in {series(list(exempt))}, "
             "so that is no ground for removal."
         )
+    fitted.family = request.family
     beyond = dict.fromkeys(names[most:], f"The fit takes the {most:,} strongest features.")
     fitted.summary.notes.extend(notes)
     fitted.summary.not_fitted.update(beyond)
@@ -129,9 +131,7 @@ def _fit(context: Context, candidates: Sequence[Evidence]) -> Fitted:
 
 def _judge(selection: Selection, fitted: Fitted) -> dict[str, Judgement]:
     summary = fitted.summary
-    found = by_p_value(
-        fitted.log10_p, selection.policy, len(selection.candidates) - len(selection.held_back)
-    )
+    found = by_p_value(fitted.log10_p, selection, fitted.family)
     if fitted.separated and "regression" not in selection.rule.by:
         # The fit already classifies every row, so adding nothing to it says nothing of a feature.
         idle = [name for name, said in found.items() if not said.passed]
@@ -161,12 +161,7 @@ class RegressionTests(Technique):
         fitted = _fit(selection.context, modelled)
         why = "It may give the target away, which would hide what the others add."
         fitted.summary.not_fitted.update(dict.fromkeys(sorted(selection.held_back), why))
-        return Review(
-            _judge(selection, fitted),
-            fitted.tests,
-            fitted,
-            len(selection.candidates) - len(selection.held_back),
-        )
+        return Review(_judge(selection, fitted), fitted.tests, fitted, fitted.family)
 
     def rule(self, limit: str) -> str:
         return (
@@ -231,7 +226,7 @@ class RegressionTests(Technique):
         ]
         # Correcting among the dropped features alone keeps the kept ones from easing the bar.
         joint = {name: fitted.cautious[name] for name in dropped if name in fitted.cautious}
-        for name, among_dropped in by_p_value(joint, selection.policy, len(dropped)).items():
+        for name, among_dropped in by_p_value(joint, selection, len(dropped)).items():
             if (
                 among_dropped.passed
                 and (said := selection.judgement("regression", name))

@@ -21,7 +21,7 @@ from selectreport.univariate.profile import shortfall
 from selectreport.univariate.searches import Search, searches
 from selectreport.wording import count, number, sentence, series
 
-SHAPE_SHARE, SHAPE_SHARE_OF_EVENTS = 0.25, 0.08
+SHAPE_SHARE, SHAPE_SHARE_OF_EVENTS = 0.3, 0.08
 """What curves take from the main test. Counts and survival have few events, and none to spare."""
 LEAST_APART, MOST_APART = 0.1, 0.5
 """A test of other rows than the main test's weighs as much as those rows, within these limits."""
@@ -32,7 +32,7 @@ SET_ASIDE = {
 """Weights that come off first. A large effect has so small a p-value that it needs little."""
 TAKES_FROM = {"curvature": ("shape", 0.8), "order": ("main", 0.65)}
 """Searches for weak effects, each with the test that it shares a weight with, and its share."""
-USUAL_MAIN_WEIGHT = 0.68
+USUAL_MAIN_WEIGHT = 0.64
 FEWEST_BINS = 3
 FEWEST_AMOUNTS = 10
 

@@ -58,6 +58,13 @@ def test_a_feature_s_p_value_weights_its_tests(columns):
     assert feature(results, "faint").p_value == approx(min(main / 0.7, shape / 0.3))
 
 
+@pytest.mark.parametrize(("rows", "weight"), [(20, 0.1), (600, 0.3), (1600, 0.5)])
+def test_missing_values_weigh_as_much_as_their_rows(columns, rows, weight):
+    x = np.where(np.arange(2000) < rows, np.nan, columns["faint"])
+    results = analyze({"x": x, "y": columns["y"]}, tests=["pearson", "missingness"])
+    assert [test.weight for test in feature(results).tests] == approx([1 - weight, weight])
+
+
 def test_a_dropped_feature_says_what_the_data_still_allow(columns):
     found = feature(analyze(columns), "noise")
     assert float(found.explanation.split()[-1].rstrip(".")) == approx(found.strength_high, abs=1e-3)

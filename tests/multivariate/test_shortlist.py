@@ -14,6 +14,7 @@ from selectreport.multivariate.learners import learner_of
 from selectreport.multivariate.metrics import metric_of
 from selectreport.report.formats import render
 from selectreport.stats.column import Column
+from tests.public_data import public_file
 from tests.running import analyze, feature
 
 
@@ -288,3 +289,22 @@ def test_scores_are_scikit_learn_s_for_either_positive_class(pairs, positive):
     }
     found = {name: metric_of(learner, name).score(chances, np.arange(len(y))) for name in expected}
     assert found == pytest.approx(expected)
+
+
+def test_the_size_is_the_smallest_that_reaches_the_threshold():
+    """Eleven equal causes, and six echoes of them. The curve's own steps are 10 and 13."""
+    rng = np.random.default_rng(1)
+    causes = rng.normal(size=(11, 1500))
+    columns = {f"cause{i}": cause for i, cause in enumerate(causes)}
+    columns |= {f"echo{i}": causes[i] + rng.normal(size=1500) for i in range(6)}
+    found = shortlisted(
+        columns | {"y": causes.sum(axis=0) + rng.normal(size=1500)}, {"model": "linear"}
+    )
+    assert {*found.selected} == {f"cause{i}" for i in range(11)}
+
+
+def test_the_best_few_on_ames_are_not_all_about_the_garage():
+    houses = pd.read_csv(public_file("ames.csv"))
+    found = shortlisted(houses.rename(columns={"SalePrice": "y"}), decision={"top_k": 10}).selected
+    assert sum("Garage" in name for name in found) <= 1
+    assert any("Bsmt" in name for name in found)
