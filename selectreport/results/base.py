@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
+from selectreport.results.descriptions import describe_fields
+
 ColumnType = Literal["numeric", "binary", "categorical", "ordinal", "datetime"]
 Decision = Literal["keep", "drop"]
 Format = Literal["html", "pdf", "json", "md", "csv"]
@@ -96,7 +98,7 @@ def iv_band(value: float) -> str:
 
 class Record(BaseModel):
     model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+        frozen=True, extra="forbid", allow_inf_nan=False, json_schema_extra=describe_fields
     )
 
 

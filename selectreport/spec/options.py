@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, get_args
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
 from pydantic_core import PydanticCustomError
 
+from selectreport.results.descriptions import describe_fields
 from selectreport.spec.text import nearest
 from selectreport.stats.companions import COMPANIONS, IMPLIED
 from selectreport.stats.methods import NAMED_TESTS
@@ -25,7 +26,7 @@ class Section(BaseModel):
         frozen=True,
         extra="forbid",
         allow_inf_nan=False,
-        use_attribute_docstrings=True,
+        json_schema_extra=describe_fields,
         hide_input_in_errors=True,
     )
 

@@ -4,8 +4,7 @@ import difflib
 import unicodedata
 from collections.abc import Iterable
 
-import chardet
-
+PLAIN_ASCII = bytes([*b"\t\n\r", *range(0x20, 0x7F)])
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 OTHER_NAMES = {
     "chi2": "chi_square",
@@ -18,6 +17,11 @@ OTHER_NAMES = {
 
 def encoding_of(sample: bytes) -> str | None:
     """None where the bytes are not text in any of the usual encodings."""
+    # chardet would load its models of languages even for this.
+    if not sample.translate(None, PLAIN_ASCII):
+        return "utf-8"
+    import chardet
+
     found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=ENCODINGS)
     return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
 
