@@ -78,6 +78,7 @@ def _analyze(
     from selectreport.api import analyze
     from selectreport.execution.cluster import connected
 
+    gc.freeze()  # The libraries stay for good, so the collector need not look through them.
     connection = connected(cluster) if cluster else nullcontext()
     with connection as client, terminal.progress(quiet) as progress:
         return [analyze(spec, client=client, progress=progress, **options) for spec in specs]

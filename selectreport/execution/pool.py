@@ -14,7 +14,7 @@ from typing import TypeVar
 from joblib import Parallel, cpu_count, delayed
 
 from selectreport.data.streams import memory_limit
-from selectreport.errors import SetupError, SpecError
+from selectreport.errors import PROCESS_ENDED, SetupError, SpecError
 from selectreport.stats.column import Column
 from selectreport.univariate.evidence import FeatureContext
 
@@ -110,4 +110,4 @@ class Pool:
         try:
             return self.collect(step, chain.from_iterable(batches()), len(names))
         except BrokenExecutor:
-            raise SetupError("A process was ended, perhaps for memory. Try --jobs 1.") from None
+            raise SetupError(PROCESS_ENDED) from None

@@ -9,15 +9,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
-from selectreport.errors import SetupError
+from selectreport.errors import PROCESS_ENDED, SetupError
 
 A = TypeVar("A")
 R = TypeVar("R")
+Start = Callable[[A], Callable[[], R]]
+"""Takes a request, and returns a function that waits for its answer."""
 
 
 def serve() -> None:
     """Answers each request on standard input, until that closes. Errors are answers too."""
-    gc.set_threshold(200_000, 50, 50)
+    gc.disable()  # Nearly all that the work makes is in use until it ends.
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
     work, prepare = pickle.load(sys.stdin.buffer)
     with suppress(Exception):  # The work meets the same error, and reports it.
@@ -30,10 +32,11 @@ def serve() -> None:
             answer = error
         pickle.dump(answer, answers)
         answers.flush()
+        gc.collect()
 
 
 @contextmanager
-def aside(work: Callable[[A], R], prepare: Callable[[], object]) -> Iterator[Callable[[A], R]]:
+def aside(work: Callable[[A], R], prepare: Callable[[], object]) -> Iterator[Start[A, R]]:
     """Unlike a pool's worker, the process can be ended at once, and ends when this one dies."""
     process = subprocess.Popen(
         [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
@@ -43,25 +46,39 @@ def aside(work: Callable[[A], R], prepare: Callable[[], object]) -> Iterator[Cal
         env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
     )
 
-    def send(message: object) -> None:
-        assert process.stdin
-        pickle.dump(message, process.stdin)
-        process.stdin.flush()
+    assert process.stdin and process.stdout
+    requests, answers = process.stdin, process.stdout
+    unread = False
 
-    def call(request: A) -> R:
-        assert process.stdout
+    def send(message: object) -> None:
+        with suppress(OSError):  # If the process has ended, `receive` says so.
+            pickle.dump(message, requests)
+            requests.flush()
+
+    def receive() -> R | Exception:
+        nonlocal unread
+        unread = False
         try:
-            send(request)
-            answer = pickle.load(process.stdout)
+            return pickle.load(answers)
         except (OSError, EOFError, pickle.UnpicklingError):
-            raise SetupError("A process was ended, perhaps for memory. Try --jobs 1.") from None
-        if isinstance(answer, Exception):
+            return SetupError(PROCESS_ENDED)
+
+    def wait() -> R:
+        if isinstance(answer := receive(), Exception):
             raise answer
         return answer
 
+    def start(request: A) -> Callable[[], R]:
+        nonlocal unread
+        if unread:  # Its caller failed, and the answer must not pass for this one's.
+            receive()
+        send(request)
+        unread = True
+        return wait
+
     try:
         send((work, prepare))
-        yield call
+        yield start
     finally:
         process.kill()
         process.communicate()

@@ -24,13 +24,15 @@ LIMITS = {
     "variances": (5, 30),
     "twins": (15, 200),
     "terms": (60, 300),
+    "terms_of_one": (12, 300),
     "small_plots": (4, 12),
     "spec_lines": (90, 5000),
 }
 """The most entries of each kind of list, in the PDF and in the HTML.
 
 A list of features is `filled` to so many with plainly dropped ones, and the heat map is filled to
-`alike` with features that resemble no other."""
+`alike` with features that resemble no other. A regression that only informs shows no coefficients
+for a feature that has more than `terms_of_one`."""
 
 
 def document(results: ResultsFile, *, pdf: bool) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import cast, get_args
 
 from selectreport.errors import SetupError, SpecError
-from selectreport.report.formats import render
+from selectreport.report.formats import start
 from selectreport.report.pdf import PdfUnavailable
 from selectreport.results import Format, ResultsFile
 from selectreport.wording import series
@@ -44,9 +44,11 @@ def write_reports(
     """Write `out/name.<format>` for each format, and return the paths."""
     contents: dict[Path, bytes] = {}
     unavailable = None
-    for path in check_outputs(out, name, formats, protect):
+    paths = check_outputs(out, name, formats, protect)
+    started = {path: start(results, cast(Format, path.suffix[1:]), templates) for path in paths}
+    for path in sorted(paths, key=lambda path: path.suffix == ".pdf"):
         try:
-            contents[path] = render(results, cast(Format, path.suffix[1:]), templates)
+            contents[path] = started[path]()
         except PdfUnavailable as error:
             unavailable = error
     try:
@@ -63,7 +65,7 @@ def write_reports(
         if (older := out / f"{name}.pdf").exists():
             lines.append(f"{older} is from an earlier build and is now out of date.")
         raise SetupError("\n".join(lines)) from unavailable
-    return list(contents)
+    return paths
 
 
 def _same_file(a: Path, b: Path) -> bool:

@@ -2,13 +2,15 @@
 
 import csv
 import io
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from selectreport.report.deciding import figure_of, stored_figures
 from selectreport.report.document import document
 from selectreport.report.escaping import spreadsheet_text
 from selectreport.report.lookup import lead_test
-from selectreport.report.pdf import to_pdf
+from selectreport.report.pdf import start_pdf
 from selectreport.report.summary import change_groups, overview
 from selectreport.report.templating import fill
 from selectreport.results import Changes, Format, ResultsFile
@@ -26,8 +28,7 @@ def render(results: ResultsFile, format: Format, templates: Path | None = None) 
         case "html":
             return fill("report.html", document(results, pdf=False), templates).encode()
         case "pdf":
-            page = fill("report.html", document(results, pdf=True), templates)
-            return to_pdf(page, results, templates)
+            return start(results, format, templates)()
         case "json":
             return results.to_json().encode()
         case "md":
@@ -35,6 +36,14 @@ def render(results: ResultsFile, format: Format, templates: Path | None = None) 
         case "csv":
             return _decision_csv(results)
     raise ValueError(f"There is no report format {format!r}.")
+
+
+def start(results: ResultsFile, format: Format, templates: Path | None) -> Callable[[], bytes]:
+    """Returns a function that gives the report. A second process may print a PDF meanwhile."""
+    if format != "pdf":
+        return partial(render, results, format, templates)
+    page = fill("report.html", document(results, pdf=True), templates)
+    return start_pdf(page, results, templates)
 
 
 def notebook_html(results: ResultsFile) -> str:

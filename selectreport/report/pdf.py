@@ -8,14 +8,15 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from selectreport.errors import SetupError, SpecError
-from selectreport.report.aside import aside
+from selectreport.report.aside import Start, aside
 from selectreport.report.lookup import spec_yaml
-from selectreport.report.templating import may_load
+from selectreport.report.templating import fill, may_load
 from selectreport.results import ResultsFile
 
 INSTALL = {
@@ -44,13 +45,17 @@ class Printed(NamedTuple):
     lacks_glyphs: bool
 
 
-def to_pdf(page: str, results: ResultsFile, templates: Path | None) -> bytes:
-    """The page in print, with the spec and the results attached."""
+def start_pdf(page: str, results: ResultsFile, templates: Path | None) -> Callable[[], bytes]:
+    """Returns a function that gives the page in print, with the spec and the results attached."""
     files = [
         ("results.json", "Every figure in this report", results.to_json()),
         ("spec.yaml", "The resolved spec", spec_yaml(results)),
     ]
-    printed = _printer.get()(PrintJob(page, templates, files, results.provenance.date))
+    wait = _printer.get()(PrintJob(page, templates, files, results.provenance.date))
+    return lambda: _checked(wait(), templates)
+
+
+def _checked(printed: Printed, templates: Path | None) -> bytes:
     if printed.lacks_glyphs:
         warnings.warn(
             "The PDF shows empty boxes for characters that no installed font has. Install a font "
@@ -80,13 +85,20 @@ def _print(job: PrintJob) -> Printed:
     return Printed(pdf, refused, bool(missing))
 
 
-_printer: ContextVar[Callable[[PrintJob], Printed]] = ContextVar("printer", default=_print)
+def _warm_up() -> None:
+    """The first page that WeasyPrint prints is slow, since it loads fonts and further modules."""
+    _print(PrintJob(fill("sample.html", {}), None, [], None))
+
+
+_printer: ContextVar[Start[PrintJob, Printed]] = ContextVar(
+    "printer", default=lambda job: partial(_print, job)
+)
 
 
 @contextlib.contextmanager
 def printing_aside() -> Iterator[None]:
     """PDFs are printed by a second process, which loads WeasyPrint while the tests run."""
-    with aside(_print, _import_weasyprint) as printer:
+    with aside(_print, _warm_up) as printer:
         token = _printer.set(printer)
         try:
             yield

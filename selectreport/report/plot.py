@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 from selectreport.report.axis import Axis, Tick
 from selectreport.report.figures import EM, clip, clip_apart, width
-from selectreport.report.table import FULL, GAP, Row
+from selectreport.report.table import FULL, GAP, HALF, Row
 from selectreport.results import Estimate, Feature
 
 Tone = Literal["solid", "hollow", "probe"]
@@ -21,6 +21,7 @@ Tone = Literal["solid", "hollow", "probe"]
 MOST_ROWS = 30
 """A plot cannot break across pages, so this is the most that one should hold."""
 MOST_BARS = 20
+DENSE_ROWS = 12
 RANGE_LETTERS = 27
 """A bin's cut points matter more than the width of its bar."""
 NARROWEST_PANEL = 10
@@ -94,6 +95,11 @@ class Plot:
     aligned_with: Sequence[Row] = ()
     """The rows of other plots whose columns must line up with these."""
     anchor: str = ""
+
+    @property
+    def dense(self) -> bool:
+        """Whether its rows are closer in print, since it would tower over what is beside it."""
+        return self.room == HALF and len(self.rows) > DENSE_ROWS
 
     @cached_property
     def cell_widths(self) -> list[float]:

@@ -17,6 +17,7 @@ from pydantic import BaseModel
 from selectreport.errors import SpecError
 from selectreport.report.escaping import markdown_text, visible
 from selectreport.report.figures import FILTERS
+from selectreport.report.template_cache import template_cache
 
 TEMPLATES = {".html", ".htm", ".md", ".jinja", ".jinja2", ".j2"}
 ASSETS = {
@@ -106,6 +107,8 @@ def _environment(markdown: bool, folder: Path | None) -> Environment:
         keep_trailing_newline=True,
         auto_reload=False,
         optimized=False,
+        # Code that was compiled outside the sandbox must not run in it.
+        bytecode_cache=None if folder else template_cache(str(Path(__file__).stat().st_mtime_ns)),
     )
     environment.filters.update(FILTERS)
     environment.globals["asset"] = partial(_asset, folder)

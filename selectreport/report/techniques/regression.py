@@ -1,6 +1,7 @@
 """The regression's joint tests, steps and coefficients."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -132,12 +133,15 @@ def part(results: ResultsFile, limits: Mapping[str, int]) -> dict[str, Any] | No
     if not (fit := results.regression):
         return None
     fitted = [feature for feature in results.features if find_test(feature, "regression")]
+    long: set[str | None] = set()
     if "regression" in results.policy.by:
         shown = most_important(fitted, limits["table"])
     else:
         shown = notable(fitted, limits)
+        sizes = Counter((term.feature, term.outcome) for term in fit.terms)
+        long = {name for (name, _), size in sizes.items() if size > limits["terms_of_one"]}
     ranks: dict[str | None, int] = {None: 0} | {feature.name: feature.rank for feature in shown}
-    terms = [term for term in fit.terms if term.feature in ranks]
+    terms = [term for term in fit.terms if term.feature in ranks and term.feature not in long]
     terms = sorted(terms, key=lambda term: ranks[term.feature])[: limits["terms"]]
     plots = coefficient_plots(results, terms)
     return {
@@ -145,5 +149,6 @@ def part(results: ResultsFile, limits: Mapping[str, int]) -> dict[str, Any] | No
         "steps": step_table(results, limits["flags"]),
         "coefficients": plots,
         "terms": len(terms),
+        "long": [feature.name for feature in shown if feature.name in long],
         "anchors": ["coefficients"] * bool(plots),
     }
