@@ -78,7 +78,6 @@ def _analyze(
     from selectreport.api import analyze
     from selectreport.execution.cluster import connected
 
-    gc.freeze()  # The libraries stay for good, so the collector need not look through them.
     connection = connected(cluster) if cluster else nullcontext()
     with connection as client, terminal.progress(quiet) as progress:
         return [analyze(spec, client=client, progress=progress, **options) for spec in specs]
@@ -239,7 +238,7 @@ def schema(
 
 def main() -> None:
     # A run makes many small records and almost no cycles, so collecting them only costs time.
-    gc.set_threshold(200_000, 50, 50)
+    gc.set_threshold(1_000_000, 50, 50)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Arrow's allocator would reserve a gigabyte at once, which counts against `ulimit`.
     os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "64MiB")

@@ -55,6 +55,22 @@ def test_working_is_printed_for_a_named_test_and_for_details_all():
     assert working(report={"details": "all"}) == (True, True)
 
 
+def test_a_long_category_leaves_room_for_the_other_coefficients():
+    frame = table(2, 2, 1500)
+    frame["town"] = [f"t{i % 20}" for i in range(1500)]
+
+    def shown(page):
+        labels = [row[0] for row in table_rows(page, "plot") if len(row) >= 6]
+        assert {"f0", "f1"} <= {*labels}
+        return sum(label.startswith("town") for label in labels), "terms: town." in words(page)
+
+    results = selectreport.analyze({"target": "y"}, data=frame)
+    assert shown(printed(results)) == (0, True)
+    assert shown(parse(render(results, "html"))) == (19, False)
+    for spec in ({"report": {"details": "all"}}, {"decision": {"by": ["regression"]}}):
+        assert shown(printed(selectreport.analyze({"target": "y", **spec}, frame))) == (19, False)
+
+
 def test_twins_are_not_called_useless_given_each_other(example, example_page):
     readings = {row[0]: row[-1] for row in table_rows(example_page("credit"), "joint")}
     assert readings["income"] == readings["monthly_income"] == "Not beside its twin"

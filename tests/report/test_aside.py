@@ -1,0 +1,35 @@
+"""The second process, which prints the PDF."""
+
+import math
+import os
+
+import pytest
+
+from selectreport import SetupError
+from selectreport.report import render, write_reports
+from selectreport.report.aside import aside
+from selectreport.report.pdf import printing_aside
+
+
+def test_it_prints_the_same_bytes_and_the_paths_keep_their_order(small, tmp_path):
+    with printing_aside():
+        paths = write_reports(small, tmp_path, "r", ["pdf", "json"])
+    assert [path.read_bytes() for path in paths] == [render(small, "pdf"), render(small, "json")]
+
+
+def test_each_request_gets_its_own_answer_or_error():
+    with aside(math.sqrt, int) as start:
+        start(4)
+        assert start(9)() == 3
+        with pytest.raises(ValueError):
+            start(-1)()
+        start(-1)
+        assert start(16)() == 4
+
+
+def test_a_process_that_ends_is_reported():
+    with aside(os._exit, int) as start:
+        for _ in range(2):
+            wait = start(0)
+            with pytest.raises(SetupError, match="A process was ended"):
+                wait()
