@@ -13,7 +13,7 @@ from selectreport.execution.pool import Pool, Work
 from selectreport.results import Decision
 from selectreport.spec import LoadedSpec, Spec
 from selectreport.stats.column import Column, Ints
-from selectreport.stats.dependence import Dependence
+from selectreport.stats.dependence import Dependence, standard
 from selectreport.stats.families import target_scores
 from selectreport.stats.margin import LARGEST, usable
 from selectreport.stats.null_model import NullModel
@@ -77,7 +77,7 @@ class Context:
         settings = TestSettings(
             spec.decision.alpha, spec.seed, yates, dependence, model, plain, self.rows
         )
-        scores = model.series()[-1] if model else target_scores(target) * 1.0
+        scores = standard(model.series()[-1] if model else target_scores(target))
         mean_effect = dependence.of_mean(scores) if dependence else 1.0
         shared = FeatureContext(
             dataset,

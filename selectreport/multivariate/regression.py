@@ -1,6 +1,6 @@
 """Does each feature add anything, given the others?"""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -222,14 +222,15 @@ def _shrunk(reading: Statistic, design_effect: float) -> Statistic:
     return reading._replace(observed=reading.observed / divisor)
 
 
-def _blocks(columns: Iterable[Column], model: _Model) -> tuple[list[Block], dict[str, str]]:
+def _blocks(columns: Sequence[Column], model: _Model) -> tuple[list[Block], dict[str, str]]:
     """The strongest features that fit. One more term is allowed, since one may prove aliased."""
     blocks, left_out, room = [], {}, model.room()
-    for column in columns:
+    for place, column in enumerate(columns, 1):
         if room < 0:
             left_out[column.name] = model.no_room()
             continue
-        levels = min(model.limits.levels, max(room, model.room() // 2, 2))
+        # A category leaves a term for each later feature, or else half of the room.
+        levels = min(model.limits.levels, max(room - len(columns[place:]), room // 2, 2))
         fewest, presence_only = model.fewest_rows(), column.name in model.request.presence_only
         block = block_of(
             column, levels, fewest, presence_only=presence_only, curves=model.request.curves

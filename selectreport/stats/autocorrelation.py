@@ -12,13 +12,14 @@ from selectreport.stats.margin import dot
 
 FEWEST_GROUPS = 8
 """A cluster-robust variance from fewer groups is too noisy to use."""
+LONG_SERIES, FEW_LAGS = 50_000, 8
 _LAGGED = ArrayCache(64)
 """The target's series come back for every feature."""
 
 
 def _lagged(sums: Floats, lags: int) -> Floats:
     """Sums of products over ordered pairs of units, at each lag from 0."""
-    if lags < 4:
+    if lags < FEW_LAGS:
         return np.array(
             [dot(sums[k:], sums[: len(sums) - k]) * (2 if k else 1) for k in range(lags + 1)]
         )
@@ -36,6 +37,12 @@ def _lagged(sums: Floats, lags: int) -> Floats:
     return _LAGGED.get(transformed, sums, lags)
 
 
+def _by_unit(units: Ints, series: list[Floats]) -> tuple[Ints, Floats]:
+    """Each unit's rows, and its sum of each series."""
+    units = units.astype(np.intp, copy=False)
+    return np.bincount(units), np.array([np.bincount(units, values) for values in series], float)
+
+
 class Autocorrelation(NamedTuple):
     """Series summed by unit (a group or a time), and their correlation at each lag."""
 
@@ -45,15 +52,19 @@ class Autocorrelation(NamedTuple):
 
     @classmethod
     def of(cls, units: Ints, series: list[Floats], lags: int) -> "Autocorrelation":
-        sizes = np.bincount(units).astype(float)
+        """Of standardised series."""
+        return cls.of_sums(*_by_unit(units, series), lags)
+
+    @classmethod
+    def of_sums(cls, sizes: Ints, sums: np.ndarray, lags: int) -> "Autocorrelation":
         if sizes.min() == sizes.max():
-            pairs = sizes[0] ** 2 * np.append(len(sizes), 2 * (len(sizes) - np.arange(1, lags + 1)))
+            pairs = np.append(len(sizes), 2 * (len(sizes) - np.arange(1, lags + 1)))
+            pairs = pairs * float(sizes[0]) ** 2
         else:
-            pairs = np.rint(_lagged(sizes, lags))
-        pairs[0] -= len(units)
-        sums = np.array([np.bincount(units, values) for values in series], float)
+            pairs = np.rint(_lagged(sizes.astype(float), lags))
+        pairs[0] -= sizes.sum()
         products = np.array([_lagged(row, lags) for row in sums])
-        products[:, 0] -= len(units)
+        products[:, 0] -= sizes.sum()
         return cls(sums, np.where(pairs > 0, products / np.maximum(pairs, 1), 0), pairs)
 
 
@@ -67,6 +78,27 @@ def _excess(x: Autocorrelation, y: Autocorrelation, n: int, lags: int) -> float:
     return max(0.0, float(each.mean()), float(each.max()) - 2 * noise)
 
 
+def along_time(units: Ints, series: list[Floats], longest: int) -> tuple[Ints, Autocorrelation]:
+    """The lags up to `longest`, and the correlation at each.
+
+    A long series is halved again and again by adding neighbouring times, and each scale gives a few
+    lags. This is the multiple-tau method (Schätzel 1990).
+    """
+    sizes, sums = _by_unit(units, series)
+    lags, rho, pairs, step = [], [], [], 1
+    while True:
+        last = len(sizes) <= LONG_SERIES
+        most, first = longest // step if last else FEW_LAGS - 1, FEW_LAGS // 2 * (step > 1)
+        found = Autocorrelation.of_sums(sizes, sums, most)
+        lags.append(np.arange(first, most + 1) * step)
+        rho.append(found.rho[:, first:])
+        pairs.append(found.pairs[first:])
+        if last:
+            return np.hstack(lags), Autocorrelation(sums, np.hstack(rho), np.hstack(pairs))
+        pairs[-1][-1] /= 2  # The next scale's first lag holds the other half.
+        sizes, sums, step = sizes[:-1:2] + sizes[1::2], sums[:, :-1:2] + sums[:, 1::2], 2 * step
+
+
 def over_time(units: Ints, xs: list[Floats], ys: list[Floats]) -> float:
     """The design effect less 1, by Bartlett's formula.
 
@@ -76,8 +108,10 @@ def over_time(units: Ints, xs: list[Floats], ys: list[Floats]) -> float:
     n, times = len(units), int(units.max()) + 1
     short = math.isqrt(times - 1)
     longest = max(short, min(times // 3, 64 * short))
-    x, y = (Autocorrelation.of(units, series, longest) for series in (xs, ys))
-    return max(_excess(x, y, n, min(longest, short << k)) for k in range(7))
+    lags, found = along_time(units, [*xs, *ys], longest)
+    x, y = (found._replace(rho=rho) for rho in np.split(found.rho, [len(xs)]))
+    windows = np.searchsorted(lags, np.minimum(longest, short << np.arange(7)), "right") - 1
+    return max(_excess(x, y, n, int(last)) for last in windows)
 
 
 def _evened(lagged: Autocorrelation, sizes: Floats, squares: Floats) -> Floats:

@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from selectreport.stats.autocorrelation import Autocorrelation, over_time, within_groups
+from selectreport.stats.autocorrelation import Autocorrelation, along_time, over_time, within_groups
 from selectreport.stats.bins import commonest
 from selectreport.stats.column import Floats, Ints
-from selectreport.stats.margin import Margin, Side
+from selectreport.stats.margin import Margin, Side, dot
 from selectreport.stats.moments import null_moments
 from selectreport.stats.overlap import Overlap
 from selectreport.stats.permutation import PValue
@@ -49,8 +49,9 @@ class Inflation(NamedTuple):
 
 
 def standard(values: np.ndarray) -> Floats:
-    centred = values - values.mean()
-    return centred / (centred.std() or 1.0)
+    centred: Floats = np.subtract(values, values.mean(), dtype=float)
+    centred /= math.sqrt(dot(centred, centred) / len(centred)) or 1.0
+    return centred
 
 
 def _smoothest(codes: Ints, size: int, times: Ints) -> Floats:
@@ -74,14 +75,15 @@ def _smoothest(codes: Ints, size: int, times: Ints) -> Floats:
 def series_of(margin: Margin, side: Side, codes: Ints, times: Ints | None) -> Iterator[Floats]:
     """Row-by-row scores that stand for a side."""
     if side.scores is not None:
-        yield side.scores[codes]
+        yield side.scores.take(codes)
         return
     if margin.binned:
         yield standard(codes)
     elif times is not None and len(margin) > LEVELS and np.ptp(times) >= 16:
         yield _smoothest(codes, len(margin), times - times.min())
     for level in commonest(side.counts, LEVELS)[: 1 if len(margin) == 2 else None]:
-        yield standard(codes == level)
+        share = side.counts[level] / side.n
+        yield (codes == level) * (scale := (share * (1 - share) or 1.0) ** -0.5) - share * scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +111,7 @@ class Dependence:
         """For standardised series on the given rows."""
         n, factor, df = len(xs[0]), 1.0, math.inf
         group, period = (
-            units if units is None or rows is None else units[rows]
+            units if units is None or rows is None else units.take(rows)
             for units in (self.group, self.period)
         )
         if group is not None:
@@ -121,14 +123,9 @@ class Dependence:
 
     def of_mean(self, values: np.ndarray) -> float:
         """The design effect of a column's own mean."""
-        factor, series = 1.0, standard(values)
-        for units, lags in self._structures():
-            lagged = Autocorrelation.of(units, [series], lags)
-            factor += max(0.0, float(lagged.rho[0] @ lagged.pairs) / len(series))
-        return factor
-
-    def _structures(self) -> Iterator[tuple[Ints, int]]:
+        series, found = [standard(values)], []
         if self.group is not None:
-            yield self.group, 0
+            found.append(Autocorrelation.of(self.group, series, 0))
         if self.period is not None:
-            yield self.period, math.isqrt(int(self.period.max()))
+            found.append(along_time(self.period, series, math.isqrt(int(self.period.max())))[1])
+        return 1 + sum(max(0.0, float(each.rho[0] @ each.pairs) / len(values)) for each in found)

@@ -47,7 +47,7 @@ class Coding(NamedTuple):
     y: Ints
 
     def pick(self, per_row: np.ndarray) -> np.ndarray:
-        return per_row if self.rows is None else per_row[self.rows]
+        return per_row if self.rows is None else per_row.take(self.rows, axis=0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -103,10 +103,10 @@ def _fit(context: Context, candidates: Sequence[Evidence]) -> Fitted:
     fitted = regress(columns, request)
     failed = {step.feature for step in fitted.summary.steps}
     failing = [feature for feature in candidates if feature.name in failed]
-    # Bonferroni's level, since no later correction applies to a feature that is exempt.
+    # Bonferroni's level, since no later correction allows for having found these patterns.
     level = spec.decision.alpha / len(candidates)
     exempt = {f.name: part.result for f in failing if (part := _without_term(f, level))}
-    curves = _curves([f for f in failing if f.name not in exempt], spec.decision.alpha)
+    curves = _curves([f for f in failing if f.name not in exempt], level)
     if curves or exempt:
         request = replace(
             request,

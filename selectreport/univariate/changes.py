@@ -24,11 +24,13 @@ def _past(dependence: Dependence, series: Floats) -> list[Floats]:
         visits, units = np.unique(dependence.group * np.int64(times) + units, return_inverse=True)
         groups = visits // times
     means, steps = np.bincount(units, series) / np.bincount(units), np.arange(len(groups))
-    length = len(groups) / (len(np.unique(groups)))
+    length, starts = (
+        len(groups) / (np.count_nonzero(np.diff(groups)) + 1),
+        np.searchsorted(groups, groups),
+    )
     past = []
     for lag in range(1, int(np.clip(length / TIMES_PER_LAG, 1, MOST_LAGS)) + 1):
-        earlier = np.maximum(steps - lag, np.searchsorted(groups, groups))
-        past.append(means[earlier][units])
+        past.append(means.take(np.maximum(steps - lag, starts)).take(units))
     return past
 
 

@@ -78,7 +78,7 @@ class FeatureContext:
     halves: Subsets | None = None
     periods: Subsets | None = None
     scores: Floats = field(default_factory=lambda: np.empty(0))
-    """One number for each row that stands for its target, or for its residual."""
+    """One standardised number for each row that stands for its target, or for its residual."""
     has_partners: bool = False
     """Whether there are other features to interact with."""
     target_changes: Floats = field(default_factory=lambda: np.empty((0, 0)))

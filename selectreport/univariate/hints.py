@@ -33,7 +33,11 @@ class Likeness(NamedTuple):
 
     @classmethod
     def of(cls, units: Ints, series: Floats, lags: slice) -> "Likeness":
-        found = Autocorrelation.of(units, [standard(series)], lags.stop - 1)
+        return cls.of_sums(np.bincount(units), np.bincount(units, standard(series)), lags)
+
+    @classmethod
+    def of_sums(cls, sizes: Ints, sums: np.ndarray, lags: slice) -> "Likeness":
+        found = Autocorrelation.of_sums(sizes, sums[None], lags.stop - 1)
         pairs = float(found.pairs[lags].sum())
         return cls(
             min(float(found.rho[0, lags] @ found.pairs[lags]) / max(pairs, 1), 1.0), pairs / 2
@@ -86,6 +90,7 @@ def evenly_spaced(values: Floats) -> bool:
 
 
 def dependence_hints(column: Column, pair: Pair, scores: Floats) -> list[Hint]:
+    """`scores` are standardised."""
     margin, n = pair.x, pair.n
     effective = n * n / max(float(np.einsum("i,i", margin.counts, margin.counts, dtype=float)), 1)
     repeats = len(margin) >= FEWEST_UNITS and FEWEST_UNITS / 2 <= effective <= 0.8 * n
@@ -97,14 +102,15 @@ def dependence_hints(column: Column, pair: Pair, scores: Floats) -> list[Hint]:
     if not (repeats or timed):
         return []
     coding = pair.coding()
-    units, y = coding.x.astype(np.intp), coding.pick(scores)
+    y = coding.pick(scores)
+    sums = np.bincount(coding.x, y if n == len(scores) else standard(y))
     hints = []
     if repeats:
-        found = Likeness.of(units, y, SAME)
+        found = Likeness.of_sums(margin.counts, sums, SAME)
         # Subjects may be numbered by their outcome, so a target that is constant needs no contrast.
         if found.clear and found.value < 0.95:
-            found = intraclass(units, y, ordered=margin.quantity)
+            found = intraclass(coding.x, y, ordered=margin.quantity)
         hints += [Hint("group", column.name, found.value)] * found.clear
-    if timed and (found := Likeness.of(units, y, nearby(column))).clear:
+    if timed and (found := Likeness.of_sums(margin.counts, sums, nearby(column))).clear:
         hints.append(Hint("time", column.name, found.value))
     return hints

@@ -128,3 +128,14 @@ def test_noise_that_happens_to_complete_a_separation_is_seldom_kept():
         data["y"] = data.x0 + data.x1 + rng.normal(0, 0.1, 300) > 0
         kept += analyze(data, tests=["regression"]).selected
     assert kept.count("x0") == kept.count("x1") == 6 and len(kept) <= 14
+
+
+def test_a_category_of_many_levels_leaves_room_for_the_other_features():
+    rng = np.random.default_rng(0)
+    level, (a, b, noise) = rng.integers(40, size=3000), rng.normal(size=(3, 3000))
+    y = np.digitize(level / 10 + 0.5 * (a + b) + rng.normal(size=3000), np.linspace(0, 4, 19))
+    columns = {"level": level.astype(str).astype(object) + "th", "a": a, "b": b, "noise": noise}
+    results = analyze(
+        columns | {"y": y}, {"name": "y", "type": "categorical"}, tests=["regression"]
+    )
+    assert {*results.selected} == {"level", "a", "b"}
