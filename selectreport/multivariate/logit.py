@@ -9,6 +9,7 @@ from selectreport.multivariate.linear import wald
 from selectreport.results import Condition
 from selectreport.stats.column import Floats, Ints
 from selectreport.stats.measurement import Statistic
+from selectreport.stats.tails import chi2_tail
 from selectreport.wording import number
 
 EVENTS_PER_TERM = 5
@@ -21,6 +22,8 @@ CLOSE = 0.002
 WALD_SAFE = 3.0
 """Wald's test fails for large coefficients (Hauck and Donner 1977). Past this many logits per
 standard deviation, we use the likelihood ratio."""
+OVERWHELMING = -20
+"""Wald's test fails by understating, so below this log10 p-value it stands all the same."""
 
 
 class _Solution(NamedTuple):
@@ -141,10 +144,11 @@ class LogitFit:
         Near separation the likelihood ratio runs far too high, so the score test comes with it.
         """
         beta, places = self.coefficients[:, span], self._places(span)
-        safe = not self.diverging[:, span].any() and np.abs(beta).max() < WALD_SAFE
-        if safe and not self.thorough:
+        if not self.thorough:
             statistic = wald(beta.ravel(), self.covariance[np.ix_(places, places)])
-            return Statistic("chi2", "Wald χ²", statistic, [beta.size]), None
+            small = not self.diverging[:, span].any() and np.abs(beta).max() < WALD_SAFE
+            if small or chi2_tail(statistic, beta.size) < OVERWHELMING:
+                return Statistic("chi2", "Wald χ²", statistic, [beta.size]), None
         kept = np.delete(np.arange(len(self.terms)), span)
         tolerance, plain = self._tolerance if self.thorough else 0.02, self._plain[:, kept]
         reduced = _solve(self.terms[kept], self._outcomes, plain, tolerance, self.start(kept))

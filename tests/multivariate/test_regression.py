@@ -139,3 +139,13 @@ def test_a_category_of_many_levels_leaves_room_for_the_other_features():
         columns | {"y": y}, {"name": "y", "type": "categorical"}, tests=["regression"]
     )
     assert {*results.selected} == {"level", "a", "b"}
+
+
+def test_a_large_fit_refits_for_no_feature_whose_wald_test_is_overwhelming():
+    rng = np.random.default_rng(0)
+    y, x = rng.integers(12, size=12_000), rng.normal(size=(12, 12_000))
+    x[0] += y / 2
+    columns = {f"x{i}": values for i, values in enumerate(x)} | {"y": y}
+    results = analyze(columns, {"name": "y", "type": "categorical"}, tests=["regression"])
+    assert results.selected == ["x0"]
+    assert evidence(results, "x0", "regression").symbol == "Wald χ²"
