@@ -1,17 +1,20 @@
 """Maps the unit of work over this machine's cores, with joblib."""
 
+import gc
 import os
+import pickle
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, Future, wait
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
-from typing import TypeVar
+from itertools import islice
+from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
+from joblib.externals.loky import get_reusable_executor
 
 from selectreport.data.streams import memory_limit
 from selectreport.errors import PROCESS_ENDED, SetupError, SpecError
@@ -25,8 +28,9 @@ Progress = Callable[[str, int, int], None]
 
 THREADED_ROWS = 30_000
 """Shorter columns spend their time in the interpreter, so they need processes, not threads."""
-FEATURES_PER_PROCESS, BATCH = 400, 50
+FEATURES_PER_PROCESS, BATCH = 300, 25
 """A process takes about as long to start as several hundred short columns take to test."""
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 FIXED_BYTES, BYTES_PER_ROW = 600_000_000, 80
 """What a run needs besides its threads, and what each thread needs."""
 
@@ -39,6 +43,7 @@ def _start_worker(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    gc.set_threshold(100_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
@@ -47,9 +52,33 @@ def each(work: Work[T], context: FeatureContext, names: Iterable[str]) -> list[T
     return [work(context, name) for name in names]
 
 
-def _batch(work: Work[T], context: FeatureContext) -> tuple[list[T], dict[str, Column]]:
+def _batch(task: bytes) -> tuple[dict[str, Any], dict[str, Column]]:
     """The results, and the columns that were parsed from text, to spare parsing them again."""
-    return each(work, context, context.dataset.features), context.dataset.parsed
+    work, context = pickle.loads(task)
+    return {name: work(context, name) for name in context.dataset.features}, context.dataset.parsed
+
+
+def _shared_out(
+    work: Work[T], context: FeatureContext, names: Sequence[str], jobs: int
+) -> Iterator[tuple[str, T]]:
+    """This process keeps the others supplied with batches, and works between doing so."""
+    others = get_reusable_executor(
+        jobs - 1, initializer=_start_worker, initargs=(os.getpid(),), env=ONE_THREAD
+    )
+    waiting, sent = iter(names), set[Future[Any]]()
+    while True:
+        while len(sent) < 2 * (jobs - 1) and (batch := list(islice(waiting, BATCH))):
+            # It is pickled here, because working on the context fills its caches.
+            task = work, replace(context, dataset=context.dataset.only(batch))
+            sent.add(others.submit(_batch, pickle.dumps(task)))
+        if (name := next(waiting, None)) is not None:
+            yield name, work(context, name)
+        elif not sent:
+            return
+        done, sent = wait(sent, None if name is None else 0)
+        for results, parsed in map(Future.result, done):
+            context.dataset.parsed.update(parsed)
+            yield from results.items()
 
 
 @dataclass(frozen=True)
@@ -90,24 +119,8 @@ class Pool:
         portable = dataset.rows.table.in_memory and dataset.features.keys() >= {*names}
         if jobs < 2 or rows >= THREADED_ROWS or not portable:
             return self.here(step, partial(work, context), names, rows)
-        processes = Parallel(
-            jobs,
-            "loky",
-            "generator",
-            max_nbytes=None,
-            inner_max_num_threads=1,
-            initializer=_start_worker,
-            initargs=(os.getpid(),),
-        )
-        parts = (dataset.only(names[i : i + BATCH]) for i in range(0, len(names), BATCH))
-
-        def batches() -> Iterator[list[T]]:
-            tasks = (delayed(_batch)(work, replace(context, dataset=part)) for part in parts)
-            for results, parsed in processes(tasks):
-                dataset.parsed.update(parsed)
-                yield results
-
         try:
-            return self.collect(step, chain.from_iterable(batches()), len(names))
+            found = dict(self.collect(step, _shared_out(work, context, names, jobs), len(names)))
         except BrokenExecutor:
             raise SetupError(PROCESS_ENDED) from None
+        return [found[name] for name in names]

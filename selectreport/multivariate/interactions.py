@@ -35,8 +35,8 @@ BLOCK, FEWEST_PARTNERS, PANELS = 512, 20, 4
 INTERACTION_ROWS = 30
 FINER_WEIGHT = 0.1
 """A finer contrast's weight in the correction, where ranks and levels have 1."""
-PROMISING = 1.0
-"""A pair is tested with care if its rough p-value, times the number tried, is under this."""
+PROMISING = 0.25
+"""A pair is tested with care if its rough p-value, times the number tried, may fall under this."""
 
 
 class _Terms(NamedTuple):
@@ -45,6 +45,8 @@ class _Terms(NamedTuple):
     series: np.ndarray
     owners: Ints
     weights: Floats
+    explained: Floats
+    """The share of the target that each row's feature explains alone."""
     sources: list[Contrasts]
     """The values that each row was made from, for the chart."""
     plain: int
@@ -60,8 +62,10 @@ class _Best(NamedTuple):
     target: int
     weight: float
 
-    def promising(self, of_all: float) -> bool:
-        return math.erfc(self.z / 2**0.5) * of_all / self.weight < PROMISING
+    def promising(self, of_all: float, explained: Floats) -> bool:
+        """Removing the shares that the two features explain alone can raise z."""
+        left = max(1 - explained[self.own] - explained[self.partner], 0.05)
+        return math.erfc(self.z / (2 * left) ** 0.5) * of_all / self.weight < PROMISING
 
 
 def _terms(
@@ -94,7 +98,10 @@ def _terms(
             continue
         for found in more:
             add(owner, found, FINER_WEIGHT)
-    return _Terms(np.concatenate(series), np.array(owners, int), np.array(weights), sources, plain)
+    explained = np.array([tested[owner].strength ** 2 for owner in owners])
+    return _Terms(
+        np.concatenate(series), np.array(owners, int), np.array(weights), explained, sources, plain
+    )
 
 
 def _best_pairs(terms: _Terms, partners: Ints, targets: Floats) -> dict[int, list[_Best]]:
@@ -105,13 +112,14 @@ def _best_pairs(terms: _Terms, partners: Ints, targets: Floats) -> dict[int, lis
     best: dict[tuple[int, bool], _Best] = {}
     # A chi-square's tail falls by about a factor of e for every 2 that it grows.
     owners, cost = terms.owners, (-2 * np.log(terms.weights)).astype(np.float32)
+    spreads = np.maximum([series.std() for series in terms.series], np.float32(1e-12))
     for t, target in enumerate(targets):
         weighted = terms.series[partners] * target.astype(np.float32)
         weighted -= weighted.mean(axis=1, keepdims=True)
         weighted /= np.maximum(np.linalg.norm(weighted, axis=1, keepdims=True), 1e-12)
         for start in range(0, len(owners), BLOCK):
             block = terms.series[part := slice(start, start + BLOCK)]
-            z = np.abs(block @ weighted.T) / np.maximum(block.std(axis=1, keepdims=True), 1e-12)
+            z = np.abs(block @ weighted.T) / spreads[part, None]
             z = z.round(3)
             merit = z * z - cost[part, None] - cost[partners]
             merit[owners[part, None] == owners[partners]] = -np.inf
@@ -190,7 +198,7 @@ def _test(context: Context, terms: _Terms, pair: _Best, targets: Floats, weight:
     y, settings = targets[pair.target], context.shared.settings
     x, z = terms.series[[pair.own, pair.partner]].astype(float)
     tried = weight / pair.weight
-    if not pair.promising(weight):
+    if not pair.promising(weight, terms.explained):
         return _Tested(pair, correlate(x, z * y - (z * y).mean()), Inflation(), tried)
     rows, model, inflation = context.shuffled[: len(y)], settings.null_model, Inflation()
     slope = model.residuals[0].slope[rows] if model else np.ones(len(y))
@@ -292,7 +300,7 @@ def add_interactions(context: Context, features: Sequence[Evidence]) -> None:
         products = len(sides[0]) * len(sides[1]) * len(target.series)
         weight = float(sides[0].sum() * sides[1].sum() * len(target.series))
         pairs.sort(key=lambda pair: -pair.merit)
-        hopeful = pairs[:1] + [p for p in pairs[1:] if p.promising(weight)]
+        hopeful = pairs[:1] + [p for p in pairs[1:] if p.promising(weight, terms.explained)]
         best, found, inflation, tried = max(
             (_test(context, terms, pair, target.series, weight) for pair in hopeful),
             key=lambda test: test.evidence,

@@ -162,12 +162,14 @@ def _twins(features: Sequence[_Feature], passing: Collection[str], threshold: fl
     return twins
 
 
-def _clustered(matrix: Floats) -> Ints:
-    """The leaves of an average-linkage tree, so that similar features sit together."""
-    from scipy.cluster.hierarchy import leaves_list, linkage
-
-    distances = 1 - matrix[np.triu_indices(len(matrix), 1)].round(9)
-    return leaves_list(linkage(distances, "average"))
+def _clustered(matrix: Floats) -> list[int]:
+    """Each next feature is the one most like any so far (VAT, Bezdek and Hathaway 2002)."""
+    order = [0]
+    while len(order) < len(matrix):
+        nearest = matrix[order].max(axis=0).round(9)
+        nearest[order] = -1
+        order.append(int(nearest.argmax()))
+    return order
 
 
 def find_redundancy(

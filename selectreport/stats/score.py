@@ -38,8 +38,9 @@ class Contrasts(NamedTuple):
             return cls(np.append(scores, 0).take(codes)[None], codes, margin)
         levels = [k for k in commonest(margin.counts, CONTRASTS) if margin.counts[k] >= fewest]
         share = margin.counts[levels, None] / margin.n
-        series = ((codes == np.array(levels)[:, None]) - share) / np.sqrt(share * (1 - share))
-        return cls(series * present, codes, margin)
+        scores = (np.arange(len(margin) + 1) == np.array(levels)[:, None]) - share
+        scores[:, -1] = 0
+        return cls((scores / np.sqrt(share * (1 - share))).take(codes, axis=1), codes, margin)
 
     def finer(self, column: Column) -> list["Contrasts"]:
         """What the column's ranks or levels miss, as one series each.
