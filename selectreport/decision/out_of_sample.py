@@ -13,7 +13,7 @@ from selectreport.decision.validation_models import score_models
 from selectreport.results import FeatureValidation, Target, Validation
 from selectreport.spec.options import InformationValueOptions
 from selectreport.stats.dependence import Dependence
-from selectreport.stats.scorecard import nameable_rows
+from selectreport.stats.disclosure import fewest_shown
 from selectreport.univariate.binning import bin_feature, presence_of
 from selectreport.univariate.distribution import spread_effect
 from selectreport.univariate.two_samples import compare_samples
@@ -70,7 +70,7 @@ def _target(sample: ValidationSample, development: Target) -> Target:
 
 def describe_sample(selection: Selection, sample: ValidationSample, target: Target) -> Validation:
     context, rows, notes = selection.context, len(sample.rows), []
-    if rows < max(nameable_rows(context.rows + rows), 2):
+    if rows < max(fewest_shown(context.rows + rows), 2):
         message = f"`validation` leaves {count(rows, 'row')} with a target: too few. Widen it."
         raise context.loaded.error([(("dataset", "validation"), message)])
     if not np.ptp(sample.target.values):

@@ -10,8 +10,9 @@ from selectreport.decision.technique import Sign
 from selectreport.results import Proxy
 from selectreport.stats.bins import MOST_LEVELS, commonest
 from selectreport.stats.column import Column, Floats, Ints
+from selectreport.stats.disclosure import fewest_shown
 from selectreport.stats.margin import encode, usable
-from selectreport.stats.scorecard import FIFTHS, nameable_rows, quantile_starts
+from selectreport.stats.scorecard import FIFTHS, quantile_starts
 from selectreport.stats.tails import f_tail
 
 REVEALING = 0.3
@@ -30,7 +31,7 @@ def _groups(column: Column, shares: Floats) -> Ints:
     codes[order] = own + 2
     if column.special is not None:
         codes = np.where(column.special > 0, len(margin) + 1 + column.special.astype(int), codes)
-    codes[(np.bincount(codes)[codes] < nameable_rows(len(codes))) & (codes > 0)] = 1
+    codes[(np.bincount(codes)[codes] < fewest_shown(len(codes))) & (codes > 0)] = 1
     return np.unique(codes, return_inverse=True)[1]
 
 

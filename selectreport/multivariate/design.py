@@ -7,7 +7,7 @@ import numpy as np
 
 from selectreport.stats.bins import commonest
 from selectreport.stats.column import Column, Floats, Ints
-from selectreport.stats.margin import QUANTITIES, usable
+from selectreport.stats.margin import QUANTITIES, encode, usable
 from selectreport.wording import date_text, number
 
 Span = tuple[float, float] | None
@@ -34,7 +34,11 @@ class Block:
 def _curve_terms(column: Column, present: np.ndarray, span: Span) -> list[tuple[str, np.ndarray]]:
     """A linear spline with knots at the quintiles, and a step for a band that stands out."""
     values = np.where(present, column.values, np.median(column.values[present]))
-    text = date_text if column.type == "datetime" else number
+    margin = encode(column, np.flatnonzero(present))[0]
+
+    def text(value: float) -> str:
+        return (date_text if column.type == "datetime" else number)(margin.shown(value))
+
     knots = np.unique(np.quantile(values, [0.2, 0.4, 0.6, 0.8], method="nearest"))
     terms = [(f"{column.name} above {text(knot)}", np.maximum(values - knot, 0)) for knot in knots]
     if span:

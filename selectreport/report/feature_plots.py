@@ -5,7 +5,7 @@ from selectreport.report import figures
 from selectreport.report.axis import Axis
 from selectreport.report.plot import Mark, Panel, Plot, extent
 from selectreport.report.table import Row
-from selectreport.results import Chart, Comparison, Estimate, Feature, ResultsFile
+from selectreport.results import Bin, Chart, Comparison, Estimate, Feature, Group, ResultsFile
 
 
 def target_plot(feature: Feature, chart: Chart, results: ResultsFile, room: float) -> Plot:
@@ -35,11 +35,12 @@ def target_plot(feature: Feature, chart: Chart, results: ResultsFile, room: floa
     rows = []
     for bin, value in zip(chart.bins, values, strict=True):
         spoken = "; ".join(
-            f"{name}: {style(e.value)}, 95% CI {figures.span(e.low, e.high, style)}"
-            for name, e in zip(chart.series, bin.estimates, strict=True)
+            f"{name}: {'about ' * (j in bin.ranges)}{style(e.value)}, "
+            f"95% CI {figures.span(e.low, e.high, style)}"
+            for j, (name, e) in enumerate(zip(chart.series, bin.estimates, strict=True))
             if e
         )
-        cells = [f"{bin.n:,}", value] if single else [f"{bin.n:,}"]
+        cells = [f"{bin.n:,}", _rate_text(bin, value, results)] if single else [f"{bin.n:,}"]
         rows.append(Row(bin.label, cells, spoken, aside=bin.kind != "value"))
 
     if chart.of:
@@ -57,9 +58,20 @@ def target_plot(feature: Feature, chart: Chart, results: ResultsFile, room: floa
         )
         caption = f"Share of {classes} of {figures.clip(results.target.name)} with 95% intervals; "
         caption += "dashed: overall. Each panel has its own scale."
+    if any(bin.ranges for bin in chart.bins):
+        caption += " Some rates are approximate, to hide counts under five."
     counted = "Rows in all" if chart.of else "Rows"
     heads = [chart.by or feature.name, counted, *["Rate" if rates else "Mean"] * single]
     return Plot(heads, rows, panels, caption, 30, room)
+
+
+def _rate_text(bin: Bin, value: str, results: ResultsFile) -> str:
+    """Where a range stands for the count, the range of the rate; with weights, a rate near it."""
+    found = bin.ranges.get(0)
+    if not found or results.target.rate is not None:
+        return "≈" * bool(found) + value
+    low, high = (figures.rate(rows / bin.n) for rows in (found.least, found.most))
+    return f"{low.removesuffix('%')}–{high}"
 
 
 def _reach(found: list[Estimate | None], rates: bool) -> list[float]:
@@ -75,24 +87,35 @@ def _reach(found: list[Estimate | None], rates: bool) -> list[float]:
     return [min(max(end, min(values) - room), max(values) + room) for end in extent(estimates)]
 
 
+def _box(group: Group) -> list[float]:
+    points = group.whisker_low, group.q1, group.median, group.q3, group.whisker_high
+    return [point for point in points if point is not None]
+
+
 def box_plot(comparison: Comparison, room: float) -> Plot:
     groups, dates = comparison.groups, comparison.scale == "date"
-    ends = [end for g in groups for end in (g.whisker_low, g.whisker_high, g.mean)]
+    ends = [end for g in groups for end in (g.mean, *_box(g))]
     panel = Panel("", Axis.around(ends, "date" if dates else "number"), len(groups))
     style = wording.date_text if dates else lambda value: figures.number(value, 4)
     means = figures.column([group.mean for group in groups], 4)
     sds = figures.column([group.sd for group in groups], 4, apart=False)
     rows, x = [], panel.axis.x
     for row, g in enumerate(groups):
-        inner = x(g.q1), x(g.q3), x(g.mean)
-        whiskers = x(g.whisker_low), x(g.whisker_high)
-        panel.marks.append(Mark("box", panel.y(row), x(g.median), *whiskers, inner=inner))
-        cells = [style(g.median)] if dates else [means[row], sds[row]]
-        spoken = f"median {style(g.median)}, quartiles {style(g.q1)} and {style(g.q3)}"
+        cells = [style(g.mean)] if dates else [means[row], sds[row]]
+        if box := _box(g):
+            low, q1, median, q3, high = box
+            inner = x(q1), x(q3), x(g.mean)
+            panel.marks.append(Mark("box", panel.y(row), x(median), x(low), x(high), inner=inner))
+            spoken = f"median {style(median)}, quartiles {style(q1)} and {style(q3)}"
+        else:
+            panel.dot(row, Estimate(value=g.mean, low=g.mean, high=g.mean), "hollow")
+            spoken = f"mean {style(g.mean)}"
         rows.append(Row(g.label, [f"{g.n:,}", *cells], spoken))
     of = "The score of " * (comparison.scale == "level") + figures.clip(comparison.of)
     caption = f"{of}: quartiles, whiskers and mean (dot); outliers not drawn."
+    if not all(map(_box, groups)):
+        caption += " A group of under 20 rows shows only its mean."
     if comparison.omitted:
         caption += f" The test also used {wording.count(comparison.omitted, 'smaller group')}."
-    heads = [comparison.by, "Rows", *(["Median"] if dates else ["Mean", "SD"])]
+    heads = [comparison.by, "Rows", *(["Mean"] if dates else ["Mean", "SD"])]
     return Plot(heads, rows, [panel], caption, 24, room)

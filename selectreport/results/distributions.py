@@ -43,7 +43,7 @@ def _rounding(text: str) -> float:
 def _knots_of_labels(chart: Chart) -> list[Knot]:
     """A file without `distribution` still has the chart's labels, such as "1.5 to 2.25"."""
     bins = [bin for bin in chart.bins if bin.kind == "value"]
-    ends = [bin.label.replace(",", "").split(" to ") for bin in bins]
+    ends = [bin.label.replace(",", "").removesuffix(" and over").split(" to ") for bin in bins]
     total, knots = sum(bin.n for bin in bins), []
     reached = list(accumulate(bin.n for bin in bins))
     if chart.cut_points is not None:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from selectreport.results.base import Estimate, PMethod, Record
+from selectreport.results.base import CountRange, Estimate, PMethod, Record
 
 
 class Effect(Estimate):
@@ -42,7 +42,7 @@ class Contingency(Record):
     """The feature's levels or bins."""
     columns: list[str]
     """The target's classes."""
-    observed: list[list[int]]
+    observed: list[list[int | CountRange]]
     expected: list[list[float]]
 
 
@@ -55,17 +55,20 @@ class AnovaTable(Record):
 
 
 class Group(Record):
-    """One box of a box plot. Whiskers end at the last value within 1.5 box lengths."""
+    """One box of a box plot. Whiskers end at the last value within 1.5 box lengths.
+
+    In a table of over 100 rows, rare values are rounded, and a group of under 20 has no box.
+    """
 
     label: str
     n: int
     mean: float
     sd: float
-    whisker_low: float
-    q1: float
-    median: float
-    q3: float
-    whisker_high: float
+    whisker_low: float | None = None
+    q1: float | None = None
+    median: float | None = None
+    q3: float | None = None
+    whisker_high: float | None = None
 
 
 class Comparison(Record):
@@ -88,7 +91,10 @@ class Bin(Record):
     estimates: list[Estimate | None]
     """One for each of the chart's `series`; None where too few rows have both values."""
     positives: int | None = None
-    """Binary targets: rows of the positive class."""
+    """Binary targets: rows of the positive class; None where `ranges` stands for it."""
+    ranges: dict[int, CountRange] = {}
+    """By the series' position, the counts that are withheld. The estimate and `woe` are then those
+    of the middle of the range."""
     woe: float | None = None
     """With `information_value`: ln(share of negatives / share of positives)."""
     levels: list[str] | None = None
@@ -101,7 +107,7 @@ class Curves(Record):
     times: list[float]
     survival: list[list[float | None]]
     """None once too few of the bin's rows are at risk."""
-    at_risk: list[list[int]]
+    at_risk: list[list[int | CountRange]]
     """At every tenth of `times`."""
 
 

@@ -66,24 +66,44 @@ def tail_rows(target: Margin) -> int:
     return rows if rows <= target.n / (3 * BINS) else 0
 
 
-def edge_labels(margin: Margin, edges: list[int]) -> dict[int, str]:
-    """The shortest labels that tell the edges apart."""
+def _edge_texts(margin: Margin, edges: list[int]) -> list[str]:
+    """The shortest texts that tell the edges apart."""
     if not margin.quantity:
-        return {edge: margin.label(edge) for edge in edges}
-    values = margin.keys[edges].tolist()
+        return [*map(margin.label, edges)]
+    values = [*map(margin.shown, margin.keys[edges].tolist())]
+    distinct = len(set(values[::2]))
     if margin.type == "datetime":
         texts = [date_text(value) for value in values]
-        if len(set(texts[::2])) < len(texts[::2]):
+        if len(set(texts[::2])) < distinct:
             texts = [date_text(value, clock=True) for value in values]
-        return dict(zip(edges, texts, strict=True))
-    distinct = len(set(values[::2]))
+        return texts
     for digits in range(3, 18):
         texts = [number(value, digits) for value in values]
         if len(set(texts[::2])) == distinct:
             break
     if any("," in text for text in texts):
         texts = [re.sub(r"^(-?\d)(?=\d{3}\b)", r"\1,", text) for text in texts]
-    return dict(zip(edges, texts, strict=True))
+    return texts
+
+
+def range_labels(margin: Margin, spans: list[tuple[int, int]]) -> list[str]:
+    """For ranges of distinct values. One that reaches a rare smallest or largest value is open."""
+    texts, labels = _edge_texts(margin, [edge for span in spans for edge in span]), []
+    for (first, last), low, high in zip(spans, texts[::2], texts[1::2], strict=True):
+        bottom, top = (
+            margin.quantity and beyond.sum() < margin.fewest
+            for beyond in (
+                margin.counts[: first + 1][: margin.fewest],
+                margin.counts[last:][: margin.fewest],
+            )
+        )
+        if bottom or top:
+            labels.append(
+                f"{low} and over" if not bottom else "any value" if top else f"up to {high}"
+            )
+        else:
+            labels.append(low if low == high else f"{low} to {high}")
+    return labels
 
 
 def quantile_bins(margin: Margin, tail: int = 0, most: int = BINS) -> tuple[Margin, Ints]:
@@ -91,8 +111,7 @@ def quantile_bins(margin: Margin, tail: int = 0, most: int = BINS) -> tuple[Marg
     starts = _starts(margin, tail, most)
     ends = np.append(starts[1:], len(margin))
     spans = list(zip(starts.tolist(), (ends - 1).tolist(), strict=True))
-    text = edge_labels(margin, [edge for span in spans for edge in span])
-    labels = [text[a] if text[a] == text[b] else f"{text[a]} to {text[b]}" for a, b in spans]
+    labels = range_labels(margin, spans)
     counts = np.add.reduceat(margin.counts, starts, dtype=np.int64)
     index = np.arange(len(starts), dtype=np.int8)
     bins = Margin(margin.name, "categorical", index, counts, labels, binned=True)

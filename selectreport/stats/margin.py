@@ -12,6 +12,7 @@ import numpy as np
 from selectreport.results import ColumnType
 from selectreport.stats.caching import cached_property
 from selectreport.stats.column import Column, Floats, Ints
+from selectreport.stats.disclosure import blurred, fewest_shown
 
 QUANTITIES = ("numeric", "datetime")
 LARGEST = 1e150
@@ -106,6 +107,8 @@ class Margin:
     positive: int | None = None
     binned: bool = False
     """The groups are ordered bins of a quantity."""
+    fewest: int = 1
+    """The fewest rows of a value that a report may show, given the size of the whole table."""
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -129,6 +132,10 @@ class Margin:
 
     def label(self, index: int | np.integer) -> str:
         return self.levels[int(self.keys[index])]
+
+    def shown(self, value: float) -> float:
+        """A value on the scale of `values`, as a report may show it."""
+        return blurred(value, self.values, self.counts, self.fewest)
 
     @cached_property
     def values(self) -> Floats:
@@ -193,7 +200,13 @@ def encode(column: Column, rows: Ints | None = None) -> tuple[Margin, Ints, Ints
     """
     values = column.values if rows is None else column.values[rows]
     margin = Margin(
-        column.name, column.type, values[:0], np.zeros(0, int), column.levels, column.positive
+        column.name,
+        column.type,
+        values[:0],
+        np.zeros(0, int),
+        column.levels,
+        column.positive,
+        fewest=fewest_shown(len(column.values)),
     )
     if not len(values):
         return margin, np.zeros(0, np.int8), rows

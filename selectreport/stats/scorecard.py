@@ -10,6 +10,7 @@ import numpy as np
 
 from selectreport.stats.bins import MOST_LEVELS, commonest
 from selectreport.stats.column import Column, Floats, Ints
+from selectreport.stats.disclosure import fewest_shown
 from selectreport.stats.margin import Margin, usable
 from selectreport.stats.partition import best_starts
 from selectreport.wording import count, date_text, series
@@ -86,11 +87,6 @@ def _parts(column: Column, cuts: Floats, size: int) -> Ints:
     return np.where(column.special > 0, len(cuts) + column.special, parts)
 
 
-def nameable_rows(total: int) -> int:
-    """The fewest rows of a bin that may be named, or given a figure."""
-    return 5 if total > 100 else 1
-
-
 def round_between(low: float, high: float) -> float:
     """The number of the fewest digits that is over `low` and at most `high`."""
     if low < 0 <= high:
@@ -120,7 +116,7 @@ def cuts_at(x: Margin, starts: Sequence[int] | Ints) -> Floats:
 
 
 def _least(min_share: float, total: int) -> int:
-    return max(math.ceil(min_share * total), nameable_rows(total), min(SEARCHED_ROWS, total // 10))
+    return max(math.ceil(min_share * total), fewest_shown(total), min(SEARCHED_ROWS, total // 10))
 
 
 def class_table(codes: Ints, event: np.ndarray, weight: Floats | None, size: int) -> Floats:
@@ -169,7 +165,7 @@ def _completed(column: Column, found: Binning, special: Sequence[str]) -> Binnin
     slots = [*found.slots, *more]
     places = np.append(found.places, len(found.slots) + np.arange(len(more)))
     rows = np.bincount(places[_parts(column, found.cuts, len(places))], minlength=len(slots))
-    shown, notes = rows >= nameable_rows(len(column.values)), found.notes
+    shown, notes = rows >= fewest_shown(len(column.values)), found.notes
     renumbered = np.cumsum(shown) - 1
     renumbered = np.where(shown, renumbered, np.where(rows > 0, renumbered[rows.argmax()], -1))
     if (rows[~shown] > 0).any():
@@ -180,7 +176,7 @@ def _completed(column: Column, found: Binning, special: Sequence[str]) -> Binnin
 
 def by_ranges(column: Column, cuts: Floats, special: Sequence[str], tried: int = 0) -> Binning:
     """A cut that would leave a range with too few rows is left out."""
-    values, fewest = column.values[usable(column.values)], nameable_rows(len(column.values))
+    values, fewest = column.values[usable(column.values)], fewest_shown(len(column.values))
     under = np.cumsum(np.bincount(np.searchsorted(cuts, values, "right"), None, len(cuts) + 1))
     kept, last = [], 0
     for cut, rows in zip(cuts, under[:-1], strict=True):
@@ -206,7 +202,7 @@ def by_levels(
         present &= column.special == 0
     codes = column.values[present].astype(np.intp)
     rows = np.bincount(codes, minlength=size)
-    own, tried = np.flatnonzero(rows >= nameable_rows(total)), 0
+    own, tried = np.flatnonzero(rows >= fewest_shown(total)), 0
     if len(own) > MOST_LEVELS and table is not None:
         own = own[commonest(rows[own], MERGED_LEVELS)]
         own = own[np.lexsort((rows[own], (table[own, 1] / table[own].sum(axis=1)).round(12)))]

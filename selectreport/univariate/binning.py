@@ -14,6 +14,7 @@ from selectreport.spec.model import FeatureSpec
 from selectreport.spec.text import quote
 from selectreport.stats import scorecard
 from selectreport.stats.column import Column, Floats, Ints
+from selectreport.stats.disclosure import fewest_shown
 from selectreport.stats.margin import Margin, usable
 from selectreport.stats.pair import Coded, Coding, Pair, pair_up
 from selectreport.stats.scorecard import Binning
@@ -91,7 +92,7 @@ def _large_enough(x: Margin, starts: Ints, least: float) -> Ints:
     kept, last = [0], 0
     under = np.cumsum(np.add.reduceat(x.counts, starts, dtype=np.int64))
     for start, rows in zip(starts[1:], under[:-1], strict=True):
-        if min(rows - last, x.n - rows) >= max(least, scorecard.nameable_rows(x.n)):
+        if min(rows - last, x.n - rows) >= max(least, fewest_shown(x.n)):
             kept.append(start)
             last = rows
     return np.array(kept)
@@ -109,7 +110,9 @@ def binned_chart(
     context: FeatureContext, column: Column, binning: Binning, pair: Pair, design_effect: float
 ) -> Chart:
     ordered = column.type not in ("categorical", "binary")
-    drawn = draw(context, Bins(pair, None, pair.y, ordered), design_effect, curves=True)
+    drawn = draw(
+        context, Bins(pair, None, pair.y, ordered, fewest=pair.y.fewest), design_effect, curves=True
+    )
     bins = [
         bin.model_copy(update={"kind": slot.kind, "levels": [*map(str, slot.levels)] or None})
         for bin, slot in zip(drawn.bins, binning.slots, strict=True)

@@ -8,7 +8,7 @@ from selectreport.stats.column import Column, Floats
 from selectreport.stats.dependence import Dependence
 from selectreport.stats.margin import encode, usable
 from selectreport.stats.score import Contrasts
-from selectreport.stats.scorecard import nameable_rows, round_between
+from selectreport.stats.scorecard import round_between
 
 QUANTILES = np.arange(1, 40) / 40
 
@@ -25,7 +25,7 @@ def spread_effect(column: Column, dependence: Dependence | None) -> float:
 def distribution(column: Column, dependence: Dependence | None) -> Distribution:
     """A value that few rows have is not given: a round number just under it stands in."""
     x = encode(column, np.flatnonzero(usable(column.values)))[0]
-    fewest, reached = nameable_rows(len(column.values)), np.cumsum(x.counts, dtype=np.int64)
+    fewest, reached = x.fewest, np.cumsum(x.counts, dtype=np.int64)
     values, below, through = list[float](), list[int](), [0]
     if x.n and (x.quantity or (x.ordered and len(x) > MOST_LEVELS)):
         for i in np.unique(np.searchsorted(reached, QUANTILES * x.n)).tolist():

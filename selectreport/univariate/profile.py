@@ -4,7 +4,6 @@ import numpy as np
 
 from selectreport.results import Profile
 from selectreport.stats.column import Column
-from selectreport.stats.disclosure import fewest_shown
 from selectreport.stats.margin import Margin
 from selectreport.wording import number, percent
 
@@ -13,7 +12,7 @@ def profile(column: Column, margin: Margin) -> Profile:
     absent = len(column.values) - margin.n
     missing = int(np.count_nonzero(np.isnan(column.values))) if absent else 0
     variance = None
-    enough = margin.n >= max(2, fewest_shown(len(column.values)))
+    enough = margin.n >= max(2, margin.fewest)
     if enough and margin.type in ("numeric", "binary") and not column.identifier:
         variance = margin.as_values.sd**2 * margin.n / (margin.n - 1)
     return Profile(

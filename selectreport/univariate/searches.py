@@ -14,7 +14,7 @@ from scipy import special
 
 from selectreport.results import ColumnType
 from selectreport.stats import bands
-from selectreport.stats.bins import edge_labels
+from selectreport.stats.bins import range_labels
 from selectreport.stats.caching import cached_property
 from selectreport.stats.column import Ints
 from selectreport.stats.margin import Margin, Side, midranks
@@ -121,8 +121,7 @@ class _Ranked:
             best = int((statistics + 2 * np.log(shares)).round(8).argmax())
             if special.chdtrc(df, statistics[best]) < shares[best] / 10:
                 low, high = int(self.starts[first[best]]), int(self.starts[last[best]]) - 1
-                text = edge_labels(self.pair.x, [low, high])
-                inside = text[low] if text[low] == text[high] else f"{text[low]} to {text[high]}"
+                (inside,) = range_labels(self.pair.x, [(low, high)])
                 place = (slots.x.keys >= first[best]) & (slots.x.keys < last[best])
                 pair = _grouped(slots, place * 1, ["anything else", inside], "binary")
                 span = float(self.pair.x.keys[low]), float(self.pair.x.keys[high])

@@ -4,11 +4,13 @@ import numpy as np
 
 from selectreport.results import Comparison, Contingency, Group
 from selectreport.stats.bins import MOST_LEVELS, commonest, fold
-from selectreport.stats.disclosure import fewest_shown
+from selectreport.stats.column import Floats
+from selectreport.stats.disclosure import blurred, count_ranges, fewest_shown
 from selectreport.stats.overlap import Overlap
 from selectreport.stats.pair import Pair
 
 MOST_CLASSES = 8
+BOX = ("whisker_low", "q1", "median", "q3", "whisker_high")
 
 
 def contingency(pair: Pair, table_rows: int = 0) -> Contingency:
@@ -20,38 +22,51 @@ def contingency(pair: Pair, table_rows: int = 0) -> Contingency:
         observed = np.zeros((len(x), len(y)), np.int64)
         np.add.at(observed, (row[:, None], column), pair.table)
     rows, columns = (np.flatnonzero(side.counts >= fewest) for side in (x, y))
+    observed = observed[np.ix_(rows, columns)]
+    ranges = count_ranges(observed, fewest)
     return Contingency(
         rows=[x.label(i) for i in rows],
         columns=[y.label(i) for i in columns],
-        observed=observed[np.ix_(rows, columns)].tolist(),
+        observed=[
+            [ranges.get((i, j), n) for j, n in enumerate(cells)]
+            for i, cells in enumerate(observed.tolist())
+        ],
         expected=np.outer(x.counts[rows] / pair.n, y.counts[columns]).tolist(),
     )
 
 
+def _box(values: Floats, fewest: int) -> dict[str, float]:
+    """From sorted values. Each quarter of them must have enough rows to be shown."""
+    if fewest > 1 and len(values) < 4 * fewest:
+        return {}
+    place = np.array([0.25, 0.5, 0.75]) * (len(values) - 1)
+    below, above = values[place.astype(int)], values[np.ceil(place).astype(int)]
+    q1, median, q3 = below + (above - below) * (place % 1)
+    first = np.searchsorted(values, q1 - 1.5 * (q3 - q1))
+    last = np.searchsorted(values, q3 + 1.5 * (q3 - q1), "right") - 1
+    starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
+    distinct, counts = values[starts], np.diff(starts, append=len(values))
+    points = min(values[first], q1), q1, median, q3, max(values[last], q3)
+    shown = sorted(blurred(point, distinct, counts, fewest) for point in points)
+    return dict(zip(BOX, shown, strict=True))
+
+
 def comparison(overlap: Overlap, table_rows: int = 0) -> Comparison:
     groups, scale = overlap.pair.x, overlap.pair.y
-    shown, (_, x, y), boxes = commonest(groups.counts, MOST_LEVELS), overlap.pair.coding(), []
-    shown = shown[groups.counts[shown] >= fewest_shown(max(table_rows, groups.n))]
+    shown, (_, x, y) = commonest(groups.counts, MOST_LEVELS), overlap.pair.coding()
+    fewest = fewest_shown(max(table_rows, groups.n))
+    shown = shown[groups.counts[shown] >= fewest]
     raw = overlap if not overlap.b.ranked else Overlap(overlap.pair, overlap.a, scale.as_values)
-    for index in shown:
-        values = scale.values.take(np.sort(y[x == index]))
-        place = np.array([0.25, 0.5, 0.75]) * (len(values) - 1)
-        below, above = values[place.astype(int)], values[np.ceil(place).astype(int)]
-        q1, median, q3 = below + (above - below) * (place % 1)
-        first = np.searchsorted(values, q1 - 1.5 * (q3 - q1))
-        last = np.searchsorted(values, q3 + 1.5 * (q3 - q1), "right") - 1
-        box = Group(
+    boxes = [
+        Group(
             label=groups.label(index),
-            n=len(values),
+            n=groups.counts[index],
             mean=raw.b.mean + raw.means[index] * raw.b.sd,
-            sd=np.sqrt(raw.squares[index] / max(len(values) - 1, 1)) * raw.b.sd,
-            whisker_low=min(values[first], q1),
-            q1=q1,
-            median=median,
-            q3=q3,
-            whisker_high=max(values[last], q3),
+            sd=np.sqrt(raw.squares[index] / max(groups.counts[index] - 1, 1)) * raw.b.sd,
+            **_box(scale.values.take(np.sort(y[x == index])), fewest),
         )
-        boxes.append(box)
+        for index in shown
+    ]
     return Comparison(
         of=scale.name,
         by=groups.name,

@@ -5,14 +5,15 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from pypdf import PdfReader
 
 from selectreport.report import render
 from selectreport.stats.bins import fold
 from selectreport.stats.margin import Margin
-from tests.data.reading import load
-from tests.running import analyze, feature, pinned
+from tests.data.reading import load, saved
+from tests.running import analyze, command, feature, from_table, pinned
 
 ROWS = 600
 TESTS = ["association", "regression", "redundancy", "mutual_information", "stability"]
@@ -62,8 +63,93 @@ def test_nothing_private_is_in_any_format(kind):
     ]
     for record in records(results.to_dict()["features"]):
         assert "label" not in record or record.get("n", 5) >= 5, record
-        if "columns" in record:
-            assert min(map(sum, record["observed"]), default=5) >= 4, record
+        assert not small_counts(record), record
+
+
+def small_counts(record):
+    """The counts of one to four rows that a table or a bin shows, or that a rate gives."""
+    cells = [n for key in ("observed", "at_risk") for row in listed(record, key) for n in row]
+    if record.get("positives") is not None:
+        cells += [record["positives"], record["n"] - record["positives"]]
+    for bin in record["bins"] if record.get("measure") == "rate" and not record["of"] else ():
+        cells += [round(estimate["value"] * bin["n"], 6) for estimate in bin["estimates"]]
+    return [n for n in cells if n in (1, 2, 3, 4)]
+
+
+def listed(record, key):
+    return record[key] if isinstance(record.get(key), list) else []
+
+
+def planted(seed, kind):
+    """A table with rare events, rare levels and extreme values; and what must not show."""
+    random = np.random.default_rng(seed)
+    rows = int(random.integers(150, 700))
+    z, (a, b, c, d) = random.normal(size=rows), random.choice(rows, 4, replace=False)
+    ward = random.choice(["north", "south", "east"], rows, p=[0.6, 0.35, 0.05]).astype(object)
+    ward[[a, b]] = "secret ward"
+    amount, y = 5e6 + 9e5 * z, 3e7 + 2e6 * (z + np.abs(z) + random.normal(size=rows))
+    amount[[c, d]], y[[a, b]] = (1_234_567, 87_654_321), (13_579_246, 97_531_864)
+    days = np.round(18_000 + 200 * z + random.normal(0, 99, rows))
+    days[[c, d]] = -7_000, 29_000
+    frame = pd.DataFrame(
+        {
+            "ward": ward,
+            "amount": amount.round(),
+            "sparse": np.where((random.random(rows) < 0.15) | (amount > 8e7), amount.round(), None),
+            "born": pd.to_datetime(days, unit="D"),
+            "flag": z > 1,
+            "y": {
+                "numeric": y.round(),
+                "binary": y > np.quantile(y, 0.94),
+                "classes": np.array([*"abc"])[np.digitize(y, np.quantile(y, [0.7, 0.95]))],
+            }[kind],
+        }
+    )
+    ends = [f"{day:%Y-%m-%d}" for day in frame.born[[c, d]]]
+    return frame, ["secret", "1234567", "87654321", "13579246", "97531864", *ends]
+
+
+@pytest.mark.parametrize("kind", ["numeric", "binary", "classes"])
+@settings(max_examples=3, derandomize=True, deadline=None, database=None)
+@given(seed=st.integers(0, 10**6))
+def test_planted_values_and_small_counts_are_in_no_output(kind, seed):
+    frame, secrets = planted(seed, kind)
+    tests = TESTS[:2] + ["information_value"] * (kind == "binary")
+    results = analyze(frame, tests=tests, report={"details": "all"})
+    texts = [render(results, format).decode() for format in ("json", "html", "md", "csv")]
+    text = " ".join([*texts, str(results)]).replace(",", "")
+    assert [secret for secret in secrets if secret in text] == []
+    found = list(records(results.to_dict()["features"]))
+    assert [record for record in found if small_counts(record)] == []
+    # Of values that are all different, a box shows none.
+    values = {*frame.amount, *(frame.y if kind == "numeric" else ())}
+    assert not values & {value for r in found if "median" in r for value in r.values()}
+
+
+def test_the_pdf_and_the_terminal_show_no_planted_value(tmp_path):
+    frame, secrets = planted(0, "binary")
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    saved(tmp_path, "dataset: t.csv\ntarget: y\nreport: {details: all}", "t.yaml")
+    done = command("build", "t.yaml", "--format", "pdf", cwd=tmp_path)
+    pages = " ".join(page.extract_text() for page in PdfReader(tmp_path / "reports/t.pdf").pages)
+    text = (pages + done.stdout + done.stderr).replace(",", "")
+    assert "1–4" in text and [secret for secret in secrets if secret in text] == []
+
+
+@pytest.mark.parametrize(
+    "spec", [{}, {"dataset": {"weight": "w"}}, {"tests": ["information_value"]}]
+)
+def test_a_chart_is_the_same_whichever_small_count_it_hides(spec):
+    def chart(few):
+        columns = from_table([[300 - few, few], [280, 20], [240 + few, 60 - few]])
+        columns |= {"x": np.array([*"abc"])[columns["x"]], "w": 3 - 2 * columns["y"]}
+        return feature(analyze(columns, **spec)).chart
+
+    one, four = chart(1), chart(4)
+    assert [bin.positives for bin in one.bins] == [None, 20, None]
+    for a, b in zip(one.bins, four.bins, strict=True):
+        assert a.ranges == b.ranges and a.woe == pytest.approx(b.woe)
+        assert a.estimates[0].value == pytest.approx(b.estimates[0].value)
 
 
 def test_a_small_table_is_shown_in_full_but_for_addresses():
