@@ -57,8 +57,8 @@ def test_a_small_tail_and_a_valley_are_found():
     y = rng.random(6000) < np.where(x > 0.975, 0.94, 0.05 + (u - 0.5) ** 2)
     results = analyze({"x": x, "u": u, "y": y}, tests=IV)
     last = feature(results).chart.bins[-1]
-    assert last.positives / last.n > 0.85 and last.n >= 60
-    rates = [bin.positives / bin.n for bin in feature(results, "u").chart.bins]
+    assert last.estimates[0].value > 0.85 and last.n >= 60
+    rates = [bin.estimates[0].value for bin in feature(results, "u").chart.bins]
     assert min(rates[0], rates[-1]) > 2 * min(rates)
 
 
@@ -175,8 +175,11 @@ def test_the_validation_section_rounds_a_rate_as_page_one_does():
     assert "is 20.0% of them, and 35.9% of the development rows" in page
 
 
-def test_a_feature_of_special_codes_alone_is_told_how_to_be_tested():
+def test_a_feature_of_special_codes_alone_is_tested_as_levels():
     table = {"x": [98, 99] * 100, "y": [0, 1] * 70 + [1, 0] * 30}
-    own = {"special": [98, 99]}
+    for kind in ("infer", "categorical"):
+        found = feature(analyze(table, features={"x": {"type": kind, "special": [98, 99]}}))
+        assert (found.type, found.decision) == ("categorical", "keep")
+    own = {"type": "numeric", "special": [98, 99]}
     assert "remove its `special`" in feature(analyze(table, features={"x": own})).explanation
     assert analyze(table).selected == ["x"]

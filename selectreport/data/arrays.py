@@ -1,7 +1,9 @@
 """Small conversions between Arrow, NumPy and Python, and operations on Arrow text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -24,6 +26,11 @@ def to_mask(array: Arrow) -> Bools:
     return to_numpy(array, bool, False)
 
 
+def extent(values: NDArray[Any]) -> tuple[float, float]:
+    """The smallest and the largest value; NaN if there is none."""
+    return np.fmin.reduce(values, initial=np.nan), np.fmax.reduce(values, initial=np.nan)
+
+
 def strings(texts: Iterable[str]) -> pa.Array:
     # Encoding first replaces lone surrogates, which Arrow refuses.
     return pa.array([text.encode(errors="replace") for text in texts], pa.string())
@@ -41,16 +48,18 @@ def matches(texts: Arrow, pattern: str) -> Bools:
     return to_mask(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
 
 
-def holds(texts: Arrow, *needles: bytes) -> bool:
-    """Whether any text may hold one of these. Searches the raw bytes, so it is very quick."""
+def text_bytes(texts: Arrow) -> Iterator[bytes]:
+    """The texts run together, a chunk at a time."""
     for chunk in getattr(texts, "chunks", [texts]):
         _, offsets, data = chunk.buffers()
         if len(chunk) and data is not None:
             bounds = np.frombuffer(offsets, np.int32, chunk.offset + len(chunk) + 1)
-            content = data[int(bounds[chunk.offset]) : int(bounds[-1])].to_pybytes()
-            if any(needle in content for needle in needles):
-                return True
-    return False
+            yield data[int(bounds[chunk.offset]) : int(bounds[-1])].to_pybytes()
+
+
+def holds(texts: Arrow, *needles: bytes) -> bool:
+    """Whether any text may hold one of these. Searches the raw bytes, so it is very quick."""
+    return any(needle in content for content in text_bytes(texts) for needle in needles)
 
 
 def positions(texts: Arrow, among: Arrow) -> NDArray[np.int32]:
@@ -128,20 +137,15 @@ def as_text(array: Arrow) -> Arrow:
 
 def _one_order(pieces: Sequence[Arrow]) -> list[str] | None:
     """The order of all the pieces' ordered categories, if exactly one agrees with each."""
-    sorter: TopologicalSorter[str] = TopologicalSorter()
-    for chunk in (chunk for piece in pieces for chunk in piece.chunks):
-        levels = as_text(chunk.dictionary).to_pylist()
-        for index, level in enumerate(levels):
-            sorter.add(level, *levels[max(index - 1, 0) : index])
-    try:
-        sorter.prepare()
-    except CycleError:
-        return None
-    order: list[str] = []
-    while len(ready := sorter.get_ready()) == 1:
-        order += ready
-        sorter.done(*ready)
-    return None if ready else order
+    lists = [as_text(chunk.dictionary).to_pylist() for piece in pieces for chunk in piece.chunks]
+    steps = {step for levels in lists for step in pairwise(levels)}
+    earlier: dict[str, list[str]] = {level: [] for levels in lists for level in levels}
+    for low, high in steps:
+        earlier[high].append(low)
+    with suppress(CycleError):
+        order = list(TopologicalSorter(earlier).static_order())
+        return order if steps.issuperset(pairwise(order)) else None
+    return None
 
 
 def joined(pieces: Sequence[Arrow], decimal: str | None) -> pa.ChunkedArray:

@@ -111,6 +111,15 @@ class Cells:
             return found
         return self.drop(found, found.among(arrays.strings(_forms(self.missing))))
 
+    @cached_property
+    def present(self) -> Distinct:
+        """Also without the words that mean no value among numbers and dates."""
+        return self.distinct.without(self.distinct.among(NO_NUMBER))
+
+    def without_gaps(self) -> Distinct:
+        """The same, with a note on those words."""
+        return self.drop(self.distinct, self.distinct.among(NO_NUMBER))
+
     def drop(self, found: Distinct, absent: Bools) -> Distinct:
         """Make some values missing, and say so."""
         self.note_missing(int(found.counts[absent].sum()), found.listed(absent))

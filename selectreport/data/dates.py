@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
 import numpy as np
 import pyarrow as pa
@@ -12,12 +12,13 @@ import pyarrow.compute as pc
 
 from selectreport.data.arrays import Arrow, encode, holds, matches, to_numpy
 from selectreport.data.cells import Cells, Distinct
-from selectreport.data.numbers import DIGITS, plain_numbers
+from selectreport.data.numbers import DIGITS
+from selectreport.data.quantities import CLOCK, time_parts
 from selectreport.stats.column import Floats
 
 DAY = 86_400e6
 """In microseconds. Every source divides by this once, so equal moments are equal floats."""
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+EPOCH = datetime(1970, 1, 1)
 
 _MONTH = r"(?i:(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?)"
 _NTH = r"\d\d?(?:st|nd|rd|th)?"
@@ -34,9 +35,7 @@ _DATE = "|".join(
 )
 _WEEKDAY = r"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _CLOCK = (
-    r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
-    r"[ \x{202f}]?(?P<half>[AaPp][Mm])? ?(?:Z|UTC|GMT)?"
-    r"(?:(?P<zone_hour>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?"
+    r"(?:(?:T|,? +)" + CLOCK + r" ?(?:Z|UTC|GMT)?(?:(?P<zone_h>[-+]\d\d):?(?P<zone_m>\d\d)?)?)?"
 )
 _PLAIN_FORMATS = (
     *("%Y %m %d", "%Y %m", "%Y %b %d", "%d %b %Y", "%d %b %y", "%b %d %Y", "%b %Y"),
@@ -57,28 +56,20 @@ def written_days(cells: Cells, found: Distinct) -> Floats:
         return np.full(len(found), np.nan)
     found = replace(found, texts=_quarters_as_dates(found.texts))
     if cells.date_format:
-        days = _as_told(found.texts, cells.date_format)
-        # Forms that cannot be misread may stand beside the one that the spec gives.
-        rest = np.isnan(days)
-        others = _with_clock(found.texts.filter(pa.array(rest)), _DATE, [_PLAIN_FORMATS])[0]
-        days[rest] = others
-        return days
+        return _as_told(found.texts, cells.date_format)
     if len(found) and matches(found.texts, _ISO).all():
         with suppress(pa.ArrowInvalid):
             return stored_days(found.texts.cast(pa.timestamp("us")))
     readings = [(*formats, *_PLAIN_FORMATS) for formats in _ORDERS.values()]
-    day_first, month_first = _with_clock(found.texts, _DATE, readings)
+    day_first, month_first = _with_clock(found.texts, readings)
     by_day, by_month = (found.counts[~np.isnan(days)].sum() for days in (day_first, month_first))
     differ = np.nan_to_num(day_first, nan=np.inf) != np.nan_to_num(month_first, nan=np.inf)
     if differ.any() and by_day == by_month > found.counts.sum() / 2:
-        shape = re.sub(r"\d+", "{}", found.texts[int(differ.argmax())].as_py(), count=3)
-        parts = re.findall(r"\d+", found.texts[int(differ.argmax())].as_py())
-        shape = shape[: shape.rindex("}") + 1]
-        year = "%Y" if len(parts[2]) == 4 else "%y"
+        a, b, last = re.findall(r"\d+(\D+)\d+(\D+)(\d+)", found.texts[differ.argmax()].as_py())[0]
+        year = "%Y" if len(last) == 4 else "%y"
         raise cells.error(
             f"has dates that could be day-first or month-first: {cells.example(found, differ)}. "
-            f'Set `dataset.date_format` to "{shape.format("%d", "%m", year)}" or '
-            f'"{shape.format("%m", "%d", year)}".'
+            f'Set `dataset.date_format` to "%d{a}%m{b}{year}" or "%m{a}%d{b}{year}".'
         )
     if differ.any() and max(by_day, by_month) == found.counts.sum():
         cells.note(f"dates were read {'day' if by_day > by_month else 'month'} first.")
@@ -101,17 +92,13 @@ def _words(text: str) -> str:
     return " ".join(re.findall(r"\d+|[A-Za-z]+", re.sub(r"(?i)\bsept\b", "Sep", text)))
 
 
-def _microseconds(texts: Sequence[str], formats: Sequence[str]) -> Floats:
-    """Since 1970, by the first format that fits. `strptime` is quick on one format at a time."""
+def _midnights(texts: Sequence[str], formats: Sequence[str]) -> Floats:
+    """Microseconds since 1970, by the first format that fits. `strptime` caches few formats."""
     result = np.full(len(texts), np.nan)
     for date_format in formats:
         for index in np.flatnonzero(np.isnan(result)).tolist():
-            try:
-                moment = datetime.strptime(texts[index], date_format)
-            except ValueError:
-                continue
-            since = moment.replace(tzinfo=moment.tzinfo or UTC) - EPOCH
-            result[index] = since / timedelta(microseconds=1)
+            with suppress(ValueError):
+                result[index] = (datetime.strptime(texts[index], date_format) - EPOCH).days * DAY
     return result
 
 
@@ -121,50 +108,36 @@ def _split(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
     return parts.field("date"), parts.field("clock")
 
 
-def _with_clock(texts: Arrow, date: str, readings: Sequence[Sequence[str]]) -> list[Floats]:
+def _with_clock(texts: Arrow, readings: Sequence[Sequence[str]]) -> list[Floats]:
     """Days under each list of formats. Only distinct dates and times, which are few, are parsed."""
-    fits = matches(texts, f"{_WEEKDAY}(?:{date}){_CLOCK}")
+    fits = matches(texts, f"{_WEEKDAY}(?:{_DATE}){_CLOCK}")
     results = [np.full(len(texts), np.nan) for _ in readings]
     if not fits.any():
         return results
     (date_codes, dates), (clock_codes, clocks) = map(encode, _split(texts.filter(pa.array(fits))))
-    clock = _clock(pc.extract_regex(clocks, f"^{_CLOCK}$"))[clock_codes]
+    clock = _clock(clocks)[clock_codes]
     words = [_words(re.sub(f"^{_WEEKDAY}", "", text)) for text in dates.to_pylist()]
     for result, formats in zip(results, readings, strict=True):
-        midnight = _microseconds(words, formats)
-        result[fits] = (midnight[date_codes] + clock) / DAY
+        result[fits] = (_midnights(words, formats)[date_codes] + clock) / DAY
     return results
 
 
-def _clock(parts: pa.StructArray) -> Floats:
+def _clock(texts: Arrow) -> Floats:
     """Microseconds from midnight UTC."""
-    hour, minute, second, zone_hour, zone_minute = (
-        np.nan_to_num(plain_numbers(parts.field(name)))
-        for name in ("hour", "minute", "second", "zone_hour", "zone_minute")
-    )
-    morning, afternoon = (matches(parts.field("half"), f"(?i:{half})") for half in ("am", "pm"))
-    hour[hour > 24] = np.nan
-    hour = np.where(morning | afternoon, hour % 12 + 12 * afternoon, hour)
-    minutes = (hour - zone_hour) * 60 + minute - np.copysign(zone_minute, zone_hour)
-    return minutes * 60e6 + np.round(second * 1e6)
+    parts = {name: np.nan_to_num(own) for name, own in time_parts(texts, f"^{_CLOCK}$").items()}
+    hour = np.where(parts["h"] > 24, np.nan, parts["h"]) - parts["zone_h"]
+    minutes = hour * 60 + parts["m"] - np.copysign(parts["zone_m"], parts["zone_h"])
+    return minutes * 60e6 + np.round(parts["s"] * 1e6)
 
 
 def _as_told(texts: Arrow, date_format: str) -> Floats:
-    """Days under the spec's format. Its date part alone is enough for cells with a usual clock."""
-    date_part = re.split(r"[ T,]*%[HI]", date_format)[0]
-    codes = re.findall(r"%(.)", date_part)
-    days = np.full(len(texts), np.nan)
-    if set(codes) <= set("dmyY") and re.fullmatch(r"%.([-/. ]+%.)+", date_part):
-        shape = r"[-/. ]+".join(r"\d{4}" if code == "Y" else r"\d\d?" for code in codes)
-        days = _with_clock(texts, shape, [[" ".join(f"%{code}" for code in codes)]])[0]
-    # Any other format goes to Python cell by cell, but only for cells of about its shape.
-    literal = [re.escape(piece).replace("\\ ", " +") for piece in re.split("%.", date_format)]
-    fields = [
-        r"\d{4}" if code == "Y" else r"\d\d?" if code in "dmyHIMS" else ".+"
-        for code in re.findall(r"%(.)", date_format)
-    ]
-    shape = "".join(text + field for text, field in zip(literal, [*fields, ""], strict=True))
-    rest = np.isnan(days) & matches(texts, f"(?i:{shape})")
-    cells = texts.filter(pa.array(rest)).to_pylist()
-    days[rest] = _microseconds(cells, [date_format]) / DAY
+    """Under the spec's format, with any usual clock. Dates that cannot be misread count too."""
+    import pandas as pd
+
+    codes = re.findall("%.", re.split("%[HI]", date_format)[0])
+    days = _with_clock(texts, [[" ".join(codes), *_PLAIN_FORMATS]])[0]
+    rest = np.isnan(days) & matches(texts, r".*\d.*")
+    cells = texts.filter(pa.array(rest)).to_pandas()
+    moments = pd.to_datetime(cells, format=date_format, errors="coerce", utc=True)
+    days[rest] = stored_days(pa.array(moments))
     return days

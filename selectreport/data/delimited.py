@@ -16,8 +16,8 @@ from selectreport import wording
 from selectreport.data import layout
 from selectreport.data.arrays import holds
 from selectreport.data.header import check_names_fit, refuse_headerless
-from selectreport.data.streams import compression, open_bytes, open_text, text_encoding
-from selectreport.data.table import EmptyFile, MemoryTable, Table, check_width, distinct_names
+from selectreport.data.streams import COMPRESSED_SUFFIXES, open_bytes, open_text, text_encoding
+from selectreport.data.table import EmptyFile, MemoryTable, Table, check_width
 from selectreport.errors import DataError
 from selectreport.spec import Spec
 from selectreport.spec.checks import SEPARATOR_NAMES
@@ -124,8 +124,8 @@ def read_head(path: Path, source: str, encoding: str, spec: Spec) -> Head:
         raise EmptyFile(f"{source} is empty. Check the export.")
     if "\0" in text or len(re.findall("[\1-\10\16-\31]", text[:2000])) > 20:
         raise DataError(
-            f"{source} holds control characters, as a binary file does. Export it again as CSV "
-            "or Parquet, or check `dataset.encoding`."
+            f"{source} holds control characters, as a binary file does. If it is compressed, give "
+            "it a suffix such as .gz; else check `dataset.encoding`, or export it again."
         )
     if re.match(r"\s*(<(!doctype|html|\?xml|table)|%PDF|version https://git-lfs)", text, re.I):
         raise DataError(f"{source} is not a table: it starts with {quote(text.split(None, 1)[0])}.")
@@ -167,8 +167,7 @@ class _Reader:
     def __init__(self, path: Path, source: str, encoding: str, head: Head, spill: bool) -> None:
         self.path, self.source, self.encoding, self.head = path, source, encoding, head
         self.spill = spill
-        self.header = layout.column_names(head.rows[head.header], head.width)
-        self.names = distinct_names(self.header)
+        self.names = layout.column_names(head.rows[head.header], head.width)
         self.skip = head.ends[head.header]
         self.odd: list[arrow_csv.InvalidRow] = []
         """Lines with the wrong number of fields that are not blank lines or comments."""
@@ -177,18 +176,9 @@ class _Reader:
         check_width(source, len(self.names))
 
     def read(self, spec: Spec) -> Table:
-        head = self.head
-        try:
-            table = self.parse(None) if head.body else None
-        except pa.ArrowInvalid as error:
-            if "columns, got" not in str(error):
-                raise
-            table = self.parse_ragged()
-        if table is None:
-            table = MemoryTable(self.source, self.names, [pa.nulls(0) for _ in self.names])
+        head, table = self.head, self.parse_rows()
         if self.multiline or self.ends_in_quote():
             self.check_quotes()
-        table.name_columns(self.header)
         table.first_row = self.skip + 1 if spec.dataset.names else head.header + 2
         table.decimal = spec.dataset.decimal or layout.usual_decimal(head.body, head.separator)
         shift = self.skip + 1 - table.first_row
@@ -236,8 +226,7 @@ class _Reader:
 
             batches = map(self.watched, arrow_csv.open_csv(stream, **options))
             return SpilledTable(self.source, self.names, batches)
-        content = self.watched(arrow_csv.read_csv(stream, **options))
-        return MemoryTable(self.source, self.names, content.columns)
+        return MemoryTable(self.source, self.watched(arrow_csv.read_csv(stream, **options)))
 
     def watched(self, content: pa.Table) -> pa.Table:
         """Notice cells that span lines, since a stray quote would make one of whole rows."""
@@ -245,7 +234,12 @@ class _Reader:
         self.multiline = self.multiline or any(holds(cells, *breaks) for cells in content.columns)
         return content
 
-    def parse_ragged(self) -> Table:
+    def parse_rows(self) -> Table:
+        """On all threads if the rows are regular, or else on one, which numbers the odd rows."""
+        if not self.head.body:
+            return MemoryTable(self.source, pa.table([pa.nulls(0)] * len(self.names), self.names))
+        with suppress(pa.ArrowInvalid):
+            return self.parse(None)
         comments = () if self.starts_rows(re.compile("#")) else ("#", "```")
 
         def on_odd_row(row: arrow_csv.InvalidRow) -> str:
@@ -307,7 +301,7 @@ class _Reader:
         )
 
     def ends_in_quote(self) -> bool:
-        if compression(self.path):
+        if self.path.suffix.lower() in COMPRESSED_SUFFIXES:
             return False
         with self.path.open("rb") as file:
             file.seek(max(0, self.path.stat().st_size - (1 << 16)))

@@ -23,7 +23,7 @@ def read_delta(folder: Path, source: str) -> Table:
         log = folder / "_delta_log" / f"{delta.version():020}.json"
         files = (log, *sorted(map(Path, delta.file_uris())))
         fingerprints = tuple(Fingerprint(file, file.name) for file in files)
-        table = MemoryTable.of(source, delta.to_pyarrow_table(engine="datafusion"))
+        table = MemoryTable(source, delta.to_pyarrow_table(engine="datafusion"))
     except (DeltaError, OSError) as error:
         cause = str(error).splitlines()[0][:200]
         raise DataError(

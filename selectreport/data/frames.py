@@ -80,7 +80,7 @@ def read_frame(data: Any, spec: Spec) -> Table:
                 "The data must be a path, or a pandas, Polars or Arrow table, not a "
                 f"{type(data).__name__}."
             ) from None
-    return MemoryTable.of(SOURCE, data)
+    return MemoryTable(SOURCE, data)
 
 
 def _from_mapping(data: Mapping[Any, Any], spec: Spec) -> Table:
@@ -88,20 +88,20 @@ def _from_mapping(data: Mapping[Any, Any], spec: Spec) -> Table:
     if any(array.ndim != 1 or len(array) != len(arrays[0]) for array in arrays):
         raise DataError("Each column must be a list with one value for every row.")
     columns = [from_values(array.tolist(), spec.dataset.decimal) for array in arrays]
-    return MemoryTable(SOURCE, [str(name) for name in data], columns)
+    return MemoryTable(SOURCE, pa.table(columns, [str(name) for name in data]))
 
 
 def from_pandas(frame: Any, spec: Spec, source: str = SOURCE) -> Table:
     names = [str(name) for name in frame.columns]
     check_width(source, len(names))
     series = [column for _, column in frame.items()]
-    settings = spec.dataset
     wanted = spec.columns_named
     for level, name in enumerate(frame.index.names):
         if name is not None and str(name) in wanted and str(name) not in names:
             names.append(str(name))
             series.append(frame.index.get_level_values(level).to_series())
-    return MemoryTable(source, names, [_from_series(column, settings.decimal) for column in series])
+    columns = [_from_series(column, spec.dataset.decimal) for column in series]
+    return MemoryTable(source, pa.table(columns, names))
 
 
 def _from_series(series: Any, decimal: str | None) -> Arrow:
@@ -124,14 +124,8 @@ def _from_series(series: Any, decimal: str | None) -> Arrow:
     return from_values(series.astype(object).where(series.notna(), None).tolist(), decimal)
 
 
-def read_json(path: Path, source: str, spec: Spec, *, alone: bool) -> Table:
+def read_json(path: Path, source: str, spec: Spec, *, alone: bool) -> pa.Table:
     """JSON Lines, or one array of records."""
-    table = _json_table(path, source, spec, fewest=2 if alone else 1)
-    table.sparse = True
-    return table
-
-
-def _json_table(path: Path, source: str, spec: Spec, fewest: int) -> Table:
     import pyarrow.json as arrow_json
 
     encoding = text_encoding(path, source, spec.dataset.encoding)
@@ -145,7 +139,7 @@ def _json_table(path: Path, source: str, spec: Spec, fewest: int) -> Table:
             rounded = any((np.abs(to_numpy(column)) >= 2**53).any() for column in floats)
             if content.num_rows > 1 and not rounded:
                 content.validate(full=True)
-                return MemoryTable(source, content.column_names, content.columns)
+                return content
     with open_text(path, encoding) as file:
         text = file.read().lstrip("\ufeff")
     if text.lstrip().startswith("["):
@@ -155,31 +149,27 @@ def _json_table(path: Path, source: str, spec: Spec, fewest: int) -> Table:
         records = [_parsed(line, number, source) for number, line in lines if line.strip()]
     if not records:
         raise EmptyFile(f"{source} is empty. Check the export.")
-    if len(records) < fewest or not all(isinstance(record, dict) for record in records):
+    if (alone and len(records) < 2) or not all(isinstance(record, dict) for record in records):
         raise DataError(f'{source} must hold a record for each row, such as {{"x": 1, "y": 0}}.')
     names = list(dict.fromkeys(name for record in records for name in record))
     check_width(source, len(names))
     decimal = spec.dataset.decimal
     columns = [from_values([record.get(name) for record in records], decimal) for name in names]
-    return MemoryTable(source, names, columns)
+    return pa.table(columns, names)
 
 
 def _parsed(text: str, line: int, source: str) -> Any:
     def record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(fields := dict(pairs)) < len(pairs):
             ((name, _),) = Counter(name for name, _ in pairs).most_common(1)
-            raise DataError(
-                f"Two keys in line {line} of {source} are both named {quote(name)}. Rename one."
-            )
+            raise ValueError(f"two keys are named {quote(name)}")
         return fields
 
     try:
         return json.loads(text, object_pairs_hook=record)
-    except DataError:
-        raise
     except (ValueError, RecursionError) as error:
         line += getattr(error, "lineno", 1) - 1
         raise DataError(
-            f"Line {line} of {source} is not a whole JSON record: "
-            f"{getattr(error, 'msg', 'it is too long or too deep')}. The file may be cut short."
+            f"Line {line} of {source} is not a JSON record: {getattr(error, 'msg', error)}. "
+            "Correct it or, if the file was cut short, export it again."
         ) from None

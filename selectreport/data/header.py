@@ -1,11 +1,12 @@
 """Tells names from data: a first row that is no header, and rows of labels under one."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import pyarrow.compute as pc
 
-from selectreport.data.arrays import Bools, as_text, is_text, matches, positions, strings
+from selectreport.data.arrays import as_text, extent, is_text, matches, positions, strings
 from selectreport.data.cells import NO_NUMBER, tidied
 from selectreport.data.numbers import are_numbers, plain_numbers
 from selectreport.data.table import Table
@@ -24,41 +25,29 @@ def _belongs(cell: str, below: Sequence[str]) -> bool | None:
     texts = texts.filter(known)
     figures = are_numbers(texts) | matches(texts, r"\d[\d/.:T -]+")
     if figures[1:].all():
-        return bool(figures[0])
+        # A number unlike the others in size or in kind could be either a name or an outlier.
+        numbers = plain_numbers(texts)
+        (low, high), fractions = extent(numbers[1:]), np.abs(np.modf(numbers)[0]) > 0
+        far = abs(numbers[0] - (low + high) / 2) > 3 * (high - low) > 0
+        return None if far or (fractions[0] and not fractions[1:].any()) else bool(figures[0])
     cell, *others = texts.to_pylist()
     return True if cell in others else False if 4 * len(set(others)) <= len(others) else None
 
 
-def _recurs(header: Sequence[str], worded: Bools, body: Sequence[Sequence[str]]) -> bool:
-    """Whether the whole row, or one of its words in the same column, is also found below."""
-    words = [index for index in np.flatnonzero(worded).tolist() if header[index].strip()]
-    return any(
-        row == header or any(i < len(row) and row[i] == header[i] for i in words) for row in body
-    )
-
-
 def refuse_headerless(source: str, header: Sequence[str], body: Sequence[Sequence[str]]) -> None:
-    """Refuse a header that reads as one more row of data."""
+    """Refuse a header whose cells read like those below them."""
     rows = [row for row in body if len(row) >= len(header) and row != header]
-    numbers, alike = plain_numbers(tidied(strings(header))), 0
-    unlike = 0
-    steps = np.diff(numbers[~np.isnan(numbers)])
-    # Years, or pandas' 0, 1, 2, are names.
-    even = len(steps) > 1 and steps[0] >= 1 and (steps == steps[0]).all()
-    if (even or steps.tolist() == [1]) and not _recurs(header, np.isnan(numbers), body):
-        return
+    alike = []
     for index, cell in enumerate(header[:SAMPLE_COLUMNS]):
-        below = [row[index] for row in rows]
-        fits, texts = _belongs(cell, below), tidied(strings(below))
-        if fits is False and are_numbers(texts).any():
+        alike.append(_belongs(cell, [row[index] for row in rows]))
+        if alike[-1] is False:
             return
-        values, number = plain_numbers(texts), numbers[index]
-        values = values[np.isfinite(values)]
-        if fits and len(values) >= 3 and np.isfinite(number):
-            near = abs(number - values.mean()) <= 3 * np.ptp(values)
-            fits = bool(near and ((values % 1).any() or not number % 1))
-        alike, unlike = alike + (fits is True), unlike + (fits is False)
-    if alike > unlike and 2 * alike >= min(len(header), SAMPLE_COLUMNS):
+    numbers = plain_numbers(tidied(strings(header[:SAMPLE_COLUMNS])))
+    steps = np.diff(numbers[~np.isnan(numbers)]).tolist()
+    # Years, or pandas' 0, 1, 2, are names, unless the row or one of its words comes again.
+    even = steps == [1] or (len(steps) > 1 and min(steps) == max(steps) >= 1)
+    recurs = header in body or any(compress(alike, np.isnan(numbers)))
+    if 2 * alike.count(True) >= len(alike) and (recurs or not even):
         raise DataError(
             f"The first row of {source} looks like data. Add a header row, or list the columns' "
             "names under `dataset.names`. If that row is the header, list its own cells there."

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
 
 from selectreport import wording
 from selectreport.data import labels
-from selectreport.data.arrays import Bools, as_text, encode, is_date, matches, strings
+from selectreport.data.arrays import Bools, as_text, encode, extent, is_date, matches, strings
 from selectreport.data.cells import NO_NUMBER, NO_VALUE, Cells, Distinct
 from selectreport.data.dates import stored_days, written_days
 from selectreport.data.numbers import are_numbers, note_codes, quick_numbers, written_numbers
@@ -53,8 +54,7 @@ def _typed(cells: Cells, kind: str, levels: Sequence[str] | None) -> Column:
         return _ordered_dtype(cells, kind)
     if kind == "numeric":
         values = _numbers(cells, "is declared numeric", STRAY_REMEDY)
-        if len(values):
-            note_codes(cells, values, np.fmin.reduce(values), np.fmax.reduce(values))
+        note_codes(cells, values, *extent(values))
         return Column(cells.name, "numeric", values)
     if kind == "datetime":
         return Column(cells.name, "datetime", _dates(cells))
@@ -74,42 +74,31 @@ def _inferred(cells: Cells) -> Column:
         return _from_dates(cells, _dates(cells))
     if (values := quick_numbers(cells)) is not None:
         return _from_numbers(cells, values)
-    found = cells.distinct
-    absent = found.among(NO_NUMBER)
-    numeric = are_numbers(found.texts)
-    if (numeric | absent).all():
-        return _from_numbers(cells, written_numbers(cells, cells.drop(found, absent)))
-    present = found.without(absent)
-    if present.among(TRUTH_VALUES).all():
-        return _from_text(cells, cells.drop(found, absent), "text")
-    days = written_days(cells, present)
-    if not np.isnan(days).any():
-        cells.drop(found, absent)
-        return _from_dates(cells, present.spread(days))
-    few = len(present) <= max(2, min(FEW_LABELS, present.counts.sum() / 2))
-    reading = as_numbers(present) if few or are_serials(present) else as_quantities(present)
-    notes, column = [*cells.notes], None
-    if not reading.fits.all():
-        column = _from_text(cells, found, "text")
-        if column.type == "binary":
-            return column
-    for fits, noun in ((reading.fits, "numbers"), (~np.isnan(days), "dates")):
-        if _mostly(cells, present, fits, noun):
-            cells.notes[:] = notes
-            cells.drop(found, absent)
-            _allow_strays(cells, present, fits, f"holds {noun}", STRAY_REMEDY)
-            if noun == "dates":
-                return _from_dates(cells, present.spread(days))
-            return _from_numbers(cells, quantity_values(cells, present, reading))
-    assert column is not None
-    return column
+    found = cells.present
+    if are_numbers(found.texts).all():
+        return _from_numbers(cells, written_numbers(cells, cells.without_gaps()))
+    if found.among(TRUTH_VALUES).all():
+        return _from_text(cells, cells.without_gaps(), "text")
+    days = written_days(cells, found)
+    few = len(found) <= max(2, min(FEW_LABELS, found.counts.sum() / 2))
+    plain = few or are_serials(found) or not np.isnan(days).any()
+    reading = as_numbers(found) if plain else as_quantities(found)
+    if _mostly(cells, ~np.isnan(days), "dates"):
+        return _from_dates(cells, found.spread(days))
+    if _mostly(cells, reading.fits, "numbers"):
+        return _from_numbers(cells, quantity_values(cells, found, reading))
+    return _from_text(cells, cells.distinct, "text")
 
 
-def _mostly(cells: Cells, found: Distinct, fits: Bools, noun: str) -> bool:
-    """Whether so many cells fit that the others are mistakes."""
+def _mostly(cells: Cells, fits: Bools, noun: str) -> bool:
+    """Whether the cells are numbers or dates, with any others taken as mistakes."""
+    found = cells.present
     good, total = int(found.counts[fits].sum()), int(found.counts.sum())
+    if good < total and len(cells.distinct) == 2:
+        return False
     # In a short column, one odd cell is already more than 5%.
     if good >= MOSTLY * total or (total - good == 1 and fits.sum() >= 3):
+        _allow_strays(cells, cells.without_gaps(), fits, f"holds {noun}", STRAY_REMEDY)
         return True
     if good > total / 2:
         share, few = wording.percent(good / total), len(found) - fits.sum() <= 10
@@ -135,16 +124,14 @@ def _allow_strays(cells: Cells, found: Distinct, fits: Bools, claim: str, remedy
 
 
 def _from_numbers(cells: Cells, values: Floats) -> Column:
-    if not len(values):
-        return Column(cells.name, "numeric", values)
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    low, high = extent(values)
     if not np.isfinite(low) or not np.isfinite(high):
         return Column(cells.name, "numeric", values, reason="all numbers")
-    if max(-low, high) >= 2**53 and not pa.types.is_floating(cells.array.type):
-        found = cells.distinct.without(cells.distinct.among(NO_NUMBER))
-        if matches(found.texts, r"-?\d+").all():
-            return _from_text(cells, found, "whole numbers too long to be measurements")
-    if low < high and _only(values[:64], low, high) and _only(values, low, high):
+    if not pa.types.is_floating(cells.array.type) and (
+        exact := long_integers(cells, max(-low, high))
+    ):
+        return _from_text(cells, exact, "whole numbers too long to be measurements")
+    if _two_values(values, low, high):
         return number_levels(cells, values, "binary", "two values")
     if _counts_rows(values, low, high):
         reason = "distinct whole numbers that nearly fill their range"
@@ -153,35 +140,27 @@ def _from_numbers(cells: Cells, values: Floats) -> Column:
     return Column(cells.name, "numeric", values, reason="all numbers")
 
 
-def _only(values: Floats, low: float, high: float) -> bool:
-    return not ((values > low) & (values < high)).any()
+def _two_values(values: Floats, low: float, high: float) -> bool:
+    return low < high and not any(((v > low) & (v < high)).any() for v in (values[:64], values))
 
 
 def _counts_rows(values: Floats, low: float, high: float) -> bool:
-    if (
-        low % 1
-        or high % 1
-        or not IDENTIFIER_ROWS - 1 <= float(high) - float(low) <= 2 * len(values)
-    ):
+    span = float(high) - float(low) + 1
+    if low % 1 or high % 1 or not IDENTIFIER_ROWS <= span <= 2 * len(values):
         return False
-    span = int(high - low) + 1
-    rows = len(values) - int(np.isnan(values).sum())
+    present = values[~np.isnan(values)]
     # A training split keeps only some of the row numbers. Among 100 values, none repeating is
     # evidence enough.
-    if not IDENTIFIER_ROWS <= rows <= span or rows < span * (0.9 if rows < 100 else 0.6):
+    fewest = max(IDENTIFIER_ROWS, span * (0.9 if len(present) < 100 else 0.6))
+    if not fewest <= len(present) <= span or (present % 1).any():
         return False
-    present = values[~np.isnan(values)] - low
-    if (present != np.floor(present)).any():
-        return False
-    seen = np.zeros(span, bool)
-    seen[present.astype(np.intp)] = True
-    return int(seen.sum()) == rows
+    return bool(np.bincount((present - low).astype(np.intp)).max() == 1)
 
 
 def number_levels(cells: Cells, values: Floats, kind: ColumnType, reason: str) -> Column:
     """Make each distinct number a level, in place."""
     if kind == "binary":
-        distinct = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
+        distinct = np.array(extent(values))
     else:
         distinct = np.unique(values)
         distinct = distinct[~np.isnan(distinct)]
@@ -195,8 +174,8 @@ def number_levels(cells: Cells, values: Floats, kind: ColumnType, reason: str) -
 
 
 def _from_dates(cells: Cells, days: Floats) -> Column:
-    low, high = np.fmin.reduce(days, initial=np.nan), np.fmax.reduce(days, initial=np.nan)
-    if low < high and _only(days, low, high):
+    low, high = extent(days)
+    if _two_values(days, low, high):
         texts = [wording.date_text(day, clock=bool(low % 1 or high % 1)) for day in (low, high)]
         if texts[0] != texts[1]:
             values = np.where(np.isnan(days), np.nan, days == high)
@@ -289,7 +268,7 @@ def _numbers(cells: Cells, claim: str, remedy: str) -> Floats:
         return _dates(cells)
     if (values := quick_numbers(cells)) is not None:
         return values
-    found = cells.drop(cells.distinct, cells.distinct.among(NO_NUMBER))
+    found = cells.without_gaps()
     if found.among(TRUTH_VALUES).all():
         return found.spread(matches(found.texts, "(?i:true)").astype(np.int64))
     reading = as_quantities(found, timed=cells.timed)
@@ -302,7 +281,7 @@ def _numbers(cells: Cells, claim: str, remedy: str) -> Floats:
 def _dates(cells: Cells) -> Floats:
     if is_date(cells.array.type) and not cells.missing:
         return stored_days(cells.array)
-    found = cells.drop(cells.distinct, cells.distinct.among(NO_NUMBER))
+    found = cells.without_gaps()
     if not cells.date_format and matches(found.texts, r"(?:19|20)\d\d[01]\d[0-3]\d").all():
         cells.date_format = "%Y%m%d"
     days = written_days(cells, found)
@@ -311,33 +290,26 @@ def _dates(cells: Cells) -> Floats:
     return found.spread(days)
 
 
-def time_values(cells: Cells, kind: str, *, shift: bool = True) -> tuple[Floats, bool]:
+def time_values(cells: Cells, kind: str) -> tuple[Floats, bool]:
     """A column that orders the rows, and whether it holds dates."""
     if kind != "datetime" and not is_date(cells.array.type):
         if cells.date_format is None and (values := quick_numbers(cells)) is not None:
-            return _from_earliest(cells, values) if shift else values, False
-        found = cells.distinct.without(cells.distinct.among(NO_NUMBER))
+            return values, False
+        found = cells.present
         numeric = found.counts[as_quantities(found).fits].sum() > found.counts.sum() / 2
         if numeric and np.isnan(written_days(cells, found)).any():
             return _numbers(cells, "orders the rows by number", "Correct the cell."), False
     return _dates(cells), True
 
 
-def long_times(cells: Cells, values: Floats) -> tuple[Distinct, list[int]] | None:
-    """The distinct cells and their exact values, if they are whole numbers too long for a float."""
-    if np.fmax.reduce(np.abs(values), initial=0) < 2**53:
-        return None
-    found = cells.distinct.without(cells.distinct.among(NO_NUMBER))
-    if not matches(found.texts, r"-?\d+").all():
-        return None
-    return found, [int(text) for text in found.texts.to_pylist()]
+def long_integers(cells: Cells, largest: float) -> Distinct | None:
+    """The distinct cells, if they are whole numbers with too many digits for a float."""
+    is_long = largest >= 2**53 and matches(cells.present.texts, r"-?\d+").all()
+    return cells.present if is_long else None
 
 
-def _from_earliest(cells: Cells, values: Floats) -> Floats:
-    """Whole numbers too long for a float, such as nanoseconds, are counted from the earliest."""
-    if (exact := long_times(cells, values)) is None:
-        return values
-    found, whole = exact
-    earliest = min(whole)
-    cells.note("times are counted from the earliest, since they have too many digits.")
-    return found.spread(np.array([time - earliest for time in whole], float))
+def counted_from(found: Distinct, origin: int | Decimal | None = None) -> Floats:
+    """Long whole numbers, such as nanoseconds, exactly; by default from the smallest."""
+    whole = [int(text) for text in found.texts.to_pylist()]
+    origin = min(whole) if origin is None else origin
+    return found.spread(np.array([number - origin for number in whole], float))

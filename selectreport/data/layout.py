@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,13 +13,14 @@ from selectreport import wording
 from selectreport.data.arrays import Arrow, Bools, as_text, is_text, matches, strings, to_mask
 from selectreport.data.cells import Cells, tidied
 from selectreport.data.header import label_rows
-from selectreport.data.infer import type_column
+from selectreport.data.infer import read_column
 from selectreport.data.numbers import are_numbers, marks_in
 from selectreport.data.table import UNNAMED, Table
 from selectreport.errors import DataError
 from selectreport.spec import Spec
 from selectreport.spec.text import fold, quote
 from selectreport.stats.column import Ints
+from selectreport.stats.margin import usable
 
 Row = Sequence[str]
 HEAD_ROWS = 200
@@ -108,7 +110,8 @@ def tidy(table: Table, spec: Spec, above: Sequence[Row]) -> None:
     # The target is rarely blank, so it rules out most rows at once.
     names = sorted(table.names, key=lambda name: fold(name) != fold(spec.target.name))
     empty = _rows_where(table, names, header=False)
-    repeated = _rows_where(table, [n for n in names if n not in table.aside], header=True)
+    unlike = set(table.aside).union(*table.repeated.values())
+    repeated = _rows_where(table, [n for n in names if n not in unlike], header=True)
     labels = np.setdiff1d(np.arange(label_rows(table, names[0])), repeated)
     if len(labels):
         table.notes.append(
@@ -174,15 +177,14 @@ def _footer(table: Table, skipped: Ints, empty: Ints, spec: Spec) -> Ints:
         labelled -= 1
     first = min(labelled, end - 1)
     body = rows[: len(rows) - len(tail) + first]
-    if len(body) > 1 and _are_totals(table, body, lines[first:end]):
+    if len(body) > 1 and _are_totals(table, body, lines[first]):
         table.notes += [f"Skipped the totals in {table.locate(int(r))}." for r in tail[first:end]]
         end = first
     return tail[end:]
 
 
 def _texts(cells: Arrow) -> list[str]:
-    texts = cells if is_text(cells.type) else as_text(cells)
-    return [(text or "").strip() for text in texts.to_pylist()]
+    return [(text or "").strip() for text in as_text(cells).to_pylist()]
 
 
 def _total_label(line: Row) -> str | None:
@@ -202,73 +204,58 @@ def _refuse_subtotals(table: Table, name: str, label: str, row: int) -> None:
         )
 
 
-def _are_totals(table: Table, body: Ints, lines: Sequence[Row]) -> bool:
-    """Whether the last lines sum up the body, and are not rows like any other."""
-    line = lines[0]
-    label = _total_label(line)
-    if label is None and line[0]:
+def _are_totals(table: Table, body: Ints, line: Row) -> bool:
+    """Whether a last line sums up the body, and is not a row like any other."""
+    label, numeric = _total_label(line), are_numbers(strings(line))
+    worded = any(not numeric[i] and cell not in ("", "-", label) for i, cell in enumerate(line))
+    if label is None and (line[0] or worded or len(body) < 4):
         return False
-    numeric = are_numbers(strings(line))
-    filled = [index for index, cell in enumerate(line) if cell and cell != label]
-    figures = [index for index in filled if numeric[index]]
+    found = [_Figure.of(table, body, i, line[i]) for i in np.flatnonzero(numeric)[:20].tolist()]
+    figures = [figure for figure in found if figure]
     if label is None:
-        if len(figures) < max(2, len(filled)) or len(body) < 4:
-            return False
-        return all(_sums(table, body, index, line[index], strict=True) for index in figures[:5])
-    name = table.names[line.index(label)]
-    own = table.read(name).take(pa.array(body))
-    if is_text(own.type) and to_mask(pc.is_in(tidied(own), strings([label]))).any():
+        return len(figures) > 1 and all(f.is_sum and f.is_outside for f in figures)
+    own = tidied(as_text(table.read(table.names[line.index(label)]).take(pa.array(body))))
+    if to_mask(pc.is_in(own, strings([label]))).any():
         return False
-    if any(_sums(table, body, index, line[index]) for index in figures[:20]):
-        return True
-    worded = {table.names[i] for i in filled if not numeric[i] and line[i] != "-"}
-    if _mostly_numbers(_texts(own.slice(0, 100))) or len(filled) < len(line) / 2:
+    averages = all(f.is_mean for f in figures) and any(f.slack < 0.1 for f in figures)
+    cannot_be_data = _mostly_numbers(_texts(own[:100])) or _filled(line) - 1 < len(line) / 2
+    if averages or cannot_be_data or any(f.is_sum for f in figures):
         return True
     if worded or line.index(label) > 0:
         return False
-    if _is_ordinary(table, body, {index: line[index] for index in figures[:20]}, label):
-        table.notes.append("The last row is labelled like a total, but is none, so it was kept.")
-        return False
-    raise DataError(
-        f"The last row may be a total or an observation: {table.locate(int(body[-1]) + 1)} is "
-        f"labelled {quote(label)}, but its figures are not the columns' sums. Remove the row, or "
-        "move it up if it is data."
-    )
+    if len(body) < 20 or any(f.is_outside for f in figures):
+        raise DataError(
+            f"The last row may be a total or an observation: {table.locate(int(body[-1]) + 1)} is "
+            f"labelled {quote(label)}, but its figures are not the columns' sums. Remove the row, "
+            "or move it up if it is data."
+        )
+    table.notes.append("The last row is labelled like a total, but is none, so it was kept.")
+    return False
 
 
-def _figures(table: Table, body: Ints, index: int, figure: str) -> tuple[np.ndarray, float]:
-    """A column's finite numbers, and the figure under them; NaN unless both are numbers."""
-    name = table.names[index]
+class _Figure(NamedTuple):
+    """How a number in a last line compares with the column above it, to the digits shown."""
 
-    def numbers(array: Arrow) -> np.ndarray:
-        cells = Cells(name, array, table.locate, usual_decimal=table.decimal or ".")
-        return type_column(cells, "numeric").values
+    is_sum: bool
+    is_mean: bool
+    is_outside: bool
+    slack: float
 
-    try:
-        values = numbers(table.read(name).take(pa.array(body)))
-        return values[np.isfinite(values)], numbers(strings([figure]))[0]
-    except DataError:
-        return np.empty(0), np.nan
-
-
-def _is_ordinary(table: Table, body: Ints, figures: dict[int, str], label: str) -> bool:
-    """Whether a line's figures are too small for totals, and too far from the means for those."""
-    found = [_figures(table, body, index, figure) for index, figure in figures.items()]
-    found = [(values, figure) for values, figure in found if len(values)]
-    if re.match("(?i).*(average|avg|mean)", label):
-        return any(abs(figure - v.mean()) > v.std() / 4 for v, figure in found)
-    return all(abs(figure - v.mean()) <= 4 * v.std() for v, figure in found) and len(body) >= 20
-
-
-def _sums(table: Table, body: Ints, index: int, figure: str, *, strict: bool = False) -> bool:
-    """Whether a figure is its column's sum or, under a label, its mean, to the digits shown."""
-    values, total = _figures(table, body, index, figure)
-    if np.count_nonzero(values) < 2 or not np.isfinite(total):
-        return False
-    decimals = len(re.sub(r"^[^.,]*|.*[.,]|\D", "", figure))
-    slack = max(0.5 * 10.0**-decimals if decimals else 0, 1e-9 * abs(total))
-    with np.errstate(over="ignore", invalid="ignore"):
-        if strict:
-            return bool(abs(values.sum() - total) <= slack and abs(total) > np.abs(values).max())
-        averaged = decimals > 1 and abs(values.mean() - total) <= slack < np.ptp(values) / 200
-        return bool(abs(values.sum() - total) <= slack or averaged)
+    @classmethod
+    def of(cls, table: Table, body: Ints, index: int, text: str) -> "_Figure | None":
+        name, mark = table.names[index], table.decimal or "."
+        try:
+            values, (figure,) = (
+                read_column(Cells(name, cells, table.locate, usual_decimal=mark), "numeric").values
+                for cells in (table.read(name).take(pa.array(body)), strings([text]))
+            )
+        except DataError:
+            return None
+        if np.count_nonzero(values := values[usable(values)]) < 2:
+            return None
+        slack = (
+            0.5 * 10.0 ** -len(re.sub(r"^[^.,]*|.*[.,]|\D", "", text)) / (100 if "%" in text else 1)
+        )
+        slack = max(slack, 1e-9 * abs(figure))
+        is_sum, is_mean = (abs(figure - own) <= slack for own in (values.sum(), values.mean()))
+        return cls(is_sum, is_mean, not values.min() <= figure <= values.max(), slack)

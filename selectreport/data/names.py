@@ -1,9 +1,9 @@
 """Matches the names and patterns in a spec to the table's columns."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
+from fnmatch import translate
 from typing import TypeVar
 
 from selectreport.data.table import Table
@@ -13,6 +13,7 @@ from selectreport.spec.document import KeyPath, Problem
 from selectreport.spec.load import MOST_ERRORS
 from selectreport.spec.model import FeatureSpec
 from selectreport.spec.text import fold, quote, suggest
+from selectreport.wording import series
 
 INFERRED = FeatureSpec()
 
@@ -39,32 +40,70 @@ class ColumnRoles:
     notes: list[str] = field(default_factory=list)
 
 
-class _Finder:
-    def __init__(self, table: Table) -> None:
-        self.table = table
-        self.exact = set(table.names)
+class _Names:
+    def __init__(self, names: Iterable[str]) -> None:
         self.folded: dict[str, list[str]] = {}
-        for name in table.names:
+        for name in names:
             self.folded.setdefault(fold(name), []).append(name)
+
+    def called(self, key: str) -> list[str]:
+        """The column of just this name, or else those that differ in case or spacing."""
+        close = self.folded.get(fold(key), [])
+        return [key] if key in close else close
+
+    def is_pattern(self, key: str) -> bool:
+        return ("*" in key or "?" in key) and not self.called(key)
+
+    def matching(self, key: str) -> list[str]:
+        if not self.is_pattern(key):
+            return self.called(key)
+        fits = re.compile(translate(fold(key).replace("[", "[[]"))).match
+        return [name for folded, names in self.folded.items() if fits(folded) for name in names]
+
+    def keys_of(self, listed: Iterable[str]) -> dict[str, str]:
+        """Each column's key: its name, else the pattern with the most fixed characters."""
+
+        def rank(key: str) -> tuple[bool, bool, int]:
+            return self.is_pattern(key), self.called(key) != [key], -len(re.sub("[*?]", "", key))
+
+        ranked = sorted(listed, key=rank)[::-1]
+        return {name: key for key in ranked for name in self.matching(key)}
+
+
+def entry_for(listed: Mapping[str, Declared], name: str) -> Declared | None:
+    """A column's entry under `features`."""
+    keys = _Names([name]).keys_of(listed)
+    return listed[keys[name]] if keys else None
+
+
+class _Finder(_Names):
+    """Gathers the names that it cannot find, so that the user sees all of them at once."""
+
+    def __init__(self, table: Table) -> None:
+        super().__init__(table.names)
+        self.table = table
         self.problems: list[Problem] = []
         self.notes: list[str] = []
+        for name, copies in table.repeated.items():
+            self.folded.setdefault(fold(name), copies)
 
-    def knows(self, name: str) -> bool:
-        return name in self.exact or fold(name) in self.folded
-
-    def find(self, name: str, path: KeyPath) -> str | None:
-        if name in self.exact:
-            return name
-        close = self.folded.get(fold(name), [])
-        if len(close) == 1:
-            self.notes.append(f"The spec's {quote(name)} is the column {quote(close[0])}.")
-            return close[0]
-        if close:
-            message = f"{quote(name)} could be {' or '.join(map(quote, close))}. Write one exactly."
+    def find(self, name: str, path: KeyPath) -> str:
+        found, source = self.called(name), self.table.source
+        if len(found) == 1:
+            if found != [name]:
+                self.notes.append(f"The spec's {quote(name)} is the column {quote(found[0])}.")
+            return found[0]
+        if found in self.table.repeated.values():
+            raise DataError(
+                f"{source} has {len(found)} columns named {quote(name)}. Give each a name of its "
+                f"own, or write {' or '.join(map(quote, found))} in the spec."
+            )
+        if found:
+            message = f"{quote(name)} could be {' or '.join(map(quote, found))}. Write one exactly."
         else:
-            message = f"There is no column {quote(name)} in {self.table.source}. {self.hint(name)}"
+            message = f"There is no column {quote(name)} in {source}. {self.hint(name)}"
         self.problems.append((path, message))
-        return None
+        return ""
 
     def hint(self, name: str) -> str:
         names = self.table.names
@@ -77,116 +116,71 @@ class _Finder:
             )
         return suggest(name, names, 12)
 
-    def matching(self, pattern: str) -> list[str]:
-        # Each `*` commits to the first place where the text after it fits, so no pattern is slow.
-        first, *rest = (re.escape(part).replace(r"\?", ".") for part in fold(pattern).split("*"))
-        middle = "".join(f"(?>.*?{part})" for part in rest[:-1])
-        regex = re.compile(first + middle + (f".*{rest[-1]}" if rest else ""))
-        return [
-            name for key, names in self.folded.items() if regex.fullmatch(key) for name in names
-        ]
-
-
-def entry_for(listed: Mapping[str, Declared], name: str) -> Declared | None:
-    """A column's entry under `features`: by its name, else by the most specific pattern."""
-    fitting = [key for key in listed if fnmatchcase(fold(name), fold(key).replace("[", "[[]"))]
-    fitting.sort(key=lambda key: (key != name, fold(key) != fold(name), -_fixed_length(key)))
-    return listed[fitting[0]] if fitting else None
-
-
-def _fixed_length(pattern: str) -> int:
-    return len(re.sub(r"[*?]", "", pattern))
+    def check_features(self, listed: Mapping[str, FeatureSpec], barred: Mapping[str, str]) -> None:
+        """`barred` are the columns that cannot be features, each with what it is."""
+        seen: dict[str, str] = {}
+        for key, feature in listed.items():
+            path, ignored, message = ("features", key), feature.type == "ignore", ""
+            if self.is_pattern(key):
+                if len(self.problems) <= MOST_ERRORS and not self.matching(key):
+                    message = f"No column matches {quote(key)}. {self.hint(key)}"
+            elif ignored and self.called(key) in self.table.repeated.values():
+                continue
+            elif (column := self.find(key, path)) in barred and not ignored:
+                message = f"{quote(key)} is {barred[column]}. Remove it from `features`."
+            elif column and seen.setdefault(column, key) != key:
+                message = f"{quote(seen[column])} and {quote(key)} are the same column. Keep one."
+            self.problems += [(path, message)] if message else []
 
 
 def select_columns(loaded: LoadedSpec, table: Table) -> ColumnRoles:
-    spec, finder, chosen = loaded.spec, _Finder(table), ColumnRoles()
-    chosen.target = finder.find(spec.target.name, ("target", "name")) or ""
-    roles = {}
-    for role in ("group", "time"):
-        if (name := getattr(spec.dataset, role)) is not None:
-            column = finder.find(name, ("dataset", role))
-            setattr(chosen, role, column)
-            roles[column] = f"the {role} column"
-            if column == chosen.target:
-                finder.problems.append((("dataset", role), f"The target cannot be the `{role}`."))
-    for role, name in spec.extras.items():
-        path = ("dataset" if role == "weight" else "target", role)
-        chosen.extras[role] = column = finder.find(name, path) or ""
-        roles[column] = f"the {role} column"
-        if column == chosen.target:
-            finder.problems.append((path, f"The target cannot be the `{role}`."))
-    for key in spec.dataset.where:
-        chosen.where[key] = finder.find(key, ("dataset", "where", key)) or ""
-
-    for key in spec.dataset.validation:
-        chosen.validation[key] = finder.find(key, ("dataset", "validation", key)) or ""
-
+    spec, finder = loaded.spec, _Finder(table)
+    chosen, roles = ColumnRoles(finder.find(spec.target.name, ("target", "name"))), {}
+    for role, name in {
+        "group": spec.dataset.group,
+        "time": spec.dataset.time,
+        **spec.extras,
+    }.items():
+        path = ("target" if role in ("exposure", "duration") else "dataset", role)
+        if name is not None:
+            roles[role] = finder.find(name, path)
+            if roles[role] == chosen.target != "":
+                finder.problems.append((path, f"The target cannot be the `{role}`."))
+    chosen.group, chosen.time = roles.get("group"), roles.get("time")
+    chosen.extras = {role: roles[role] for role in spec.extras}
+    chosen.where, chosen.validation = (
+        {key: finder.find(key, ("dataset", section, key)) for key in getattr(spec.dataset, section)}
+        for section in ("where", "validation")
+    )
     listed = spec.features or {}
-    named, patterned = _match_features(finder, listed, chosen.target)
-    for name in table.names:
-        if name == chosen.target:
-            continue
-        aside = roles.get(name) or table.aside.get(name)
-        matched = named.get(name, None if aside else patterned.get(name))
-        if (
-            name in chosen.extras.values()
-            and matched is not None
-            and listed[matched].type != "ignore"
-        ):
-            message = f"{quote(name)} is {aside}, so it cannot be a feature. Remove it here."
-            finder.problems.append((("features", matched), message))
-        if matched is not None:
-            chosen.keys[name] = matched
-        if matched is not None and listed[matched].type == "ignore":
-            chosen.not_considered[name] = "ignored in the spec"
-        elif matched is not None:
-            chosen.features[name] = listed[matched]
-        elif aside or not spec.infers_others:
-            chosen.not_considered[name] = aside or "not listed under features"
-        else:
-            chosen.features[name] = INFERRED
-    if not chosen.features and not finder.problems:
-        message = f"No column of {table.source} is left to test against the target. "
-        remedy = "Check `features`." if listed else "Check the file, and `dataset.separator`."
-        finder.problems.append((("features",), message + remedy))
+    aside = table.aside | {name: f"the {role} column" for role, name in roles.items()}
+    barred = {name: f"{aside[name]}, so it cannot be a feature" for name in chosen.extras.values()}
+    barred[chosen.target] = "the target"
+    finder.check_features(listed, {name: what for name, what in barred.items() if name})
     if finder.problems:
         raise loaded.error(finder.problems)
-    for name in (chosen.target, *roles, *chosen.where.values(), *chosen.features):
-        if name in table.repeated:
-            raise DataError(table.repeated[name])
+    chosen.keys = {
+        name: key
+        for name, key in finder.keys_of(listed).items()
+        if name != chosen.target and not (name in aside and finder.is_pattern(key))
+    }
+    for name in (name for name in table.names if name != chosen.target):
+        feature = listed[chosen.keys[name]] if name in chosen.keys else None
+        if feature and feature.type == "ignore":
+            chosen.not_considered[name] = "ignored in the spec"
+        elif feature or (spec.infers_others and name not in aside):
+            chosen.features[name] = feature or INFERRED
+        else:
+            chosen.not_considered[name] = aside.get(name, "not listed under features")
+    if not chosen.features:
+        message = f"No column of {table.source} is left to test against the target. "
+        remedy = "Check `features`." if listed else "Check the file, and `dataset.separator`."
+        raise loaded.error([(("features",), message + remedy)])
     chosen.notes = list(dict.fromkeys(finder.notes))
-    if len(chosen.notes) > 3:
-        count = len(chosen.notes)
+    if (count := len(chosen.notes)) > 3:
         chosen.notes = [f"{count:,} names in the spec match columns in another case or spacing."]
+    if repeated := series([*map(quote, table.repeated)]):
+        chosen.notes.append(
+            f"Columns that share a name ({repeated}) are called by their place too."
+        )
     return chosen
-
-
-def _match_features(
-    finder: _Finder, listed: dict[str, FeatureSpec], target: str
-) -> tuple[dict[str, str], dict[str, str]]:
-    """The key of each column that is named, and of each that a pattern covers."""
-    patterns = dict.fromkeys(k for k in listed if re.search(r"[*?]", k) and not finder.knows(k))
-    named: dict[str, str] = {}
-    for key in (key for key in listed if key not in patterns):
-        path = ("features", key)
-        column = finder.find(key, path)
-        if column == target and listed[key].type != "ignore":
-            finder.problems.append(
-                (path, f"{quote(key)} is the target. Remove it from `features`.")
-            )
-        elif column in named:
-            message = f"{quote(named[column])} and {quote(key)} are the same column. Keep one."
-            finder.problems.append((path, message))
-        elif column is not None:
-            named[column] = key
-    patterned: dict[str, str] = {}
-    for key in sorted(patterns, key=lambda key: -_fixed_length(key)):
-        if len(finder.problems) > MOST_ERRORS:
-            break
-        columns = finder.matching(key)
-        if not columns:
-            hint = finder.hint(key)
-            finder.problems.append((("features", key), f"No column matches {quote(key)}. {hint}"))
-        for column in columns:
-            patterned.setdefault(column, key)
-    return named, patterned

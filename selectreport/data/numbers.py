@@ -1,6 +1,5 @@
 """Reads numbers as people write them: 1.234,5 and "1,234.5", $12, 12% and (12)."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -105,20 +104,13 @@ def _prepared(cells: Cells, texts: Arrow, decimal: str | None) -> tuple[Arrow | 
 
 def without_sentinels(cells: Cells, values: Floats) -> Floats:
     """Blank the numbers that the spec lists as `missing`."""
-    for text, sentinel in _sentinels(cells.missing):
-        stored = np.float32(sentinel) if cells.array.type == pa.float32() else sentinel
-        absent = values == stored
-        cells.note_missing(int(absent.sum()), [text])
-        values[absent] = np.nan
-    return values
-
-
-def _sentinels(missing: Sequence[str]) -> list[tuple[str, float]]:
-    found = []
-    for text in missing:
+    kind = np.float32 if cells.array.type == pa.float32() else float
+    for text in cells.missing:
         with suppress(ValueError):
-            found.append((text, float(text)))
-    return found
+            absent = values == kind(text)
+            cells.note_missing(int(absent.sum()), [text])
+            values[absent] = np.nan
+    return values
 
 
 def written_numbers(cells: Cells, found: Distinct) -> Floats:

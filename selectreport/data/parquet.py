@@ -30,14 +30,10 @@ class ParquetTable(Table):
         with pq.ParquetFile(self.path, **SPARK_TIMES) as file:
             schema, self.metadata = file.schema_arrow, file.metadata
         super().__init__(fingerprint.source, schema.names, self.metadata.num_rows)
-        self.describe_index(schema)
-        self.encoded = self._text_columns(schema)
-        for field in schema:
-            self.describe(field.name, field.type)
-
-    def _text_columns(self, schema: pa.Schema) -> list[str]:
-        """These are read as dictionaries, which spares a string for every row."""
-        return [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
+        self.describe(schema)
+        # Text is read as dictionaries, which spares a string for every row.
+        texts = (pa.string(), pa.large_string()) if self.shared else ()
+        self.encoded = [field.name for field in schema if field.type in texts]
 
     def _open(self) -> pq.ParquetFile:
         """Opening costs time for each column, so each thread keeps its own reader."""
@@ -53,16 +49,16 @@ class ParquetTable(Table):
         return file
 
     def read(self, name: str) -> Arrow:
-        if name in self.repeated:
-            return pa.chunked_array([pa.nulls(self.rows, pa.string())])
+        stored = next((given for given, own in self.repeated.items() if name in own), name)
+        place = self.repeated.get(stored, [name]).index(name)
         self.fingerprint.check()
         try:
             file = self._open()
             # By row group, so that the decoder's buffers stay small.
             groups = [
-                file.read_row_group(index, [name], use_threads=False).column(name)
+                file.read_row_group(index, [stored], use_threads=False)
                 for index in range(file.num_row_groups)
-            ] or [file.read([name]).column(name)]
+            ] or [file.read([stored])]
         except MemoryError:
             raise
         except (pa.ArrowException, OSError) as error:
@@ -71,7 +67,9 @@ class ParquetTable(Table):
             ) from None
         finally:
             self.fingerprint.check()
-        return pa.chunked_array([c for group in groups for c in group.chunks], groups[0].type)
+        return pa.concat_tables(groups).column(
+            groups[0].schema.get_all_field_indices(stored)[place]
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "local": None, "metadata": None, "folder": None}
@@ -85,7 +83,7 @@ def read_parquet(fingerprint: Fingerprint, *, alone: bool, spill: bool) -> Table
     if not (alone or spill):
         with pq.ParquetFile(fingerprint.path, pre_buffer=False, **SPARK_TIMES) as file:
             if file.metadata.num_rows * file.metadata.num_columns <= SMALL_PART_CELLS:
-                return MemoryTable.of(fingerprint.source, file.read(use_threads=False))
+                return MemoryTable(fingerprint.source, file.read(use_threads=False))
     return ParquetTable(fingerprint, keep_open=alone)
 
 
@@ -114,9 +112,6 @@ class SpilledTable(ParquetTable):
                 ) from None
             raise
         super().__init__(Fingerprint(path, source))
-
-    def _text_columns(self, schema: pa.Schema) -> list[str]:
-        return []
 
 
 def _grouped(batches: Iterable[pa.RecordBatch]) -> Iterable[list[pa.RecordBatch]]:

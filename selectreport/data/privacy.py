@@ -44,10 +44,9 @@ def true_labels(levels: Sequence[str]) -> list[str]:
 
 
 def is_identifier(counts: Ints) -> bool:
-    """Mostly distinct values. A long tail behind some common levels is still a category."""
-    rows, common = int(counts.sum()), counts[counts >= FEWEST_SHOWN]
-    long_tailed = len(common) > 1 and common.sum() >= rows / 10
-    return rows >= IDENTIFIER_ROWS and len(counts) > rows / 2 and not long_tailed
+    """Mostly distinct values, unless levels that may be named hold a tenth of the rows."""
+    rows, common = int(counts.sum()), int(counts[counts >= FEWEST_SHOWN].sum())
+    return rows >= IDENTIFIER_ROWS and len(counts) > rows / 2 and common < rows / 10
 
 
 def private(labels: Sequence[str], counts: Ints, rows: int, *, ordinal: bool = False) -> Bools:
@@ -60,14 +59,18 @@ def private(labels: Sequence[str], counts: Ints, rows: int, *, ordinal: bool = F
     return hidden
 
 
+def level_counts(column: Column) -> Ints:
+    codes = np.nan_to_num(column.values, nan=-1).astype(np.intp)
+    return np.bincount(codes + 1, minlength=len(column.levels) + 1)[1:]
+
+
 def withhold(column: Column, public: Collection[str | None] = ()) -> Column:
     """With stand-ins for its private labels. `public` are those that the spec itself names."""
     if not column.levels:
         return column
-    codes = np.nan_to_num(column.values, nan=-1).astype(np.intp)
-    counts = np.bincount(codes + 1, minlength=len(column.levels) + 1)[1:]
+    counts = level_counts(column)
     levels, public = list(column.levels), set(public)
-    hidden = private(levels, counts, len(codes), ordinal=column.type == "ordinal")
+    hidden = private(levels, counts, len(column.values), ordinal=column.type == "ordinal")
     # Common levels come first, so that stray rows in a later run do not renumber them.
     found = sorted(np.flatnonzero(hidden).tolist(), key=lambda i: counts[i] < FEWEST_SHOWN)
     for number, index in enumerate((i for i in found if levels[i] not in public), 1):

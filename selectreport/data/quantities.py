@@ -16,10 +16,8 @@ from selectreport.stats.column import Floats
 
 _LIMIT = r"^(?:<=?|>=?|≤|≥) ?"
 _UNIT = r"[\s\x{a0}\x{202f}]?(?P<unit>[\pL°][\pL°/²³]{0,11}(?:[23]|\.)?)$"
-_CLOCK = (
-    r"^(?:(?P<d>-?\d+) days?,? \+?)?(?P<h>\d+):(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d(?:\.\d+)?))?"
-    r"[ \x{202f}]?(?P<half>(?i:am|pm))?$"
-)
+CLOCK = r"(?P<h>\d+):(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d(?:\.\d+)?))?[ \x{202f}]?(?P<half>(?i:am|pm))?"
+_CLOCK = rf"^(?:(?P<d>-?\d+) days?,? \+?)?{CLOCK}$"
 _SPELT = (
     r"(?i)^(?:P|(?:P?(?P<d>\d+) ?d(?:ays?)?))?[T ]?(?:(?P<h>\d+) ?h(?:rs?|ours?)? ?)?"
     r"(?:(?P<m>\d+) ?m(?:ins?|inutes?)? ?)?(?:(?P<s>\d+(?:\.\d+)?) ?s(?:ecs?|econds?)?)?$"
@@ -73,9 +71,15 @@ def _with_unit(found: Distinct, bare: Arrow) -> list[Quantities]:
     return [Quantities(fits, numbers, unit=units[usual].as_py())]
 
 
-def _parts(texts: Arrow, pattern: str) -> dict[str, Floats]:
-    parts = pc.extract_regex(texts, pattern)
-    return {name: plain_numbers(pc.struct_field(parts, name)) for name in SECONDS}
+def time_parts(texts: Arrow, pattern: str) -> dict[str, Floats]:
+    """Each named group as a number, or NaN. Hours with AM or PM are on the 24-hour clock."""
+    found = pc.extract_regex(texts, pattern)
+    fields = {field.name: pc.struct_field(found, field.name) for field in found.type}
+    parts = {name: plain_numbers(own) for name, own in fields.items() if name != "half"}
+    if "half" in fields:
+        am, pm = (arrays.matches(fields["half"], f"(?i:{half})") for half in ("am", "pm"))
+        parts["h"] = np.where(am | pm, parts["h"] % 12 + 12 * pm, parts["h"])
+    return parts
 
 
 def _times(found: Distinct, *, timed: bool = False) -> list[Quantities]:
@@ -83,9 +87,7 @@ def _times(found: Distinct, *, timed: bool = False) -> list[Quantities]:
         total = np.nansum([parts[name] * size for name, size in SECONDS.items()], axis=0)
         return Quantities(fits, seconds=total)
 
-    clock, spelt = _parts(found.texts, _CLOCK), _parts(found.texts, _SPELT)
-    am, pm = (arrays.matches(found.texts, f"(?i).*{half}") for half in ("am", "pm"))
-    clock["h"] = np.where(am | pm, clock["h"] % 12 + 12 * pm, clock["h"])
+    clock, spelt = time_parts(found.texts, _CLOCK), time_parts(found.texts, _SPELT)
     # Beside 1:02:03, 59:30 could be hours or minutes, so a column must keep to one form.
     clocked, short = ~np.isnan(clock["h"]), np.isnan(clock["s"])
     readings = [reading(clock, clocked & short), reading(clock, clocked & ~short)]

@@ -11,12 +11,13 @@ import numpy as np
 from selectreport.data.arrays import Bools
 from selectreport.data.cells import Cells
 from selectreport.data.dataset import Rows
-from selectreport.data.infer import long_times, time_values
-from selectreport.data.roles import matching_rows
+from selectreport.data.infer import counted_from, long_integers, time_values
+from selectreport.data.labels import match_labels
+from selectreport.data.names import entry_for
 from selectreport.errors import DataError
-from selectreport.spec import InvalidSpec, LoadedSpec
+from selectreport.spec import LoadedSpec
 from selectreport.spec.document import KeyPath
-from selectreport.spec.text import quote
+from selectreport.spec.text import quote, suggest
 
 FORMS = {True: "a date, as YYYY-MM-DD", False: "a number"}
 
@@ -36,31 +37,32 @@ def _in_range(loaded: LoadedSpec, path: KeyPath, cells: Cells, ends: Mapping[str
     """A row without a value is in no range."""
     dated = all(bound(text, is_date=False) is None for text in ends.values())
     try:
-        values, is_date = time_values(cells, "datetime" if dated else "infer", shift=False)
+        values, is_date = time_values(cells, "datetime" if dated else "infer")
     except DataError as error:
         message = f"A range needs a column of numbers or dates, and ends of that kind. {error}"
         raise loaded.error([(path, message)]) from None
-    limits = {"from": -math.inf, "before": math.inf}
+    exact, inside = long_integers(cells, np.fmax.reduce(np.abs(values))), ~np.isnan(values)
     for end, text in ends.items():
         if (limit := bound(text, is_date=is_date)) is None:
             message = f"`{end}` must be {FORMS[is_date]} for {quote(cells.name)}"
             raise loaded.error([((*path, end), f"{message}, not {quote(text)}.")])
-        limits[end] = limit
-    inside: Bools = (values >= limits["from"]) & (values < limits["before"])
-    if exact := long_times(cells, values):
-        found, whole = exact
-        low, high = (Decimal(ends.get(end, limit)) for end, limit in limits.items())
-        inside = found.spread(np.array([low <= time < high for time in whole], int)) == 1
+        reached = counted_from(exact, Decimal(text)) >= 0 if exact else values >= limit
+        inside &= reached if end == "from" else ~reached
     if not inside.any():
         raise loaded.error([(path, f"No row has {quote(cells.name)} in this range. Widen it.")])
     return inside
 
 
 def _among(loaded: LoadedSpec, path: KeyPath, cells: Cells, wanted: list[str]) -> Bools:
-    try:
-        return matching_rows(loaded, str(path[-1]), cells, wanted)
-    except InvalidSpec as error:
-        raise loaded.error((path, text) for _, text in error.problems) from None
+    found = cells.distinct
+    at = match_labels(found.texts, wanted)
+    if unseen := [label for index, label in enumerate(wanted) if index not in at]:
+        values, name = sorted(found.texts.slice(0, 1000).to_pylist()), quote(cells.name)
+        raise loaded.error(
+            (path, f"No row has {quote(label)} in {name}. {suggest(label, values, 10)}")
+            for label in unseen
+        )
+    return np.append(at >= 0, False)[found.codes]
 
 
 def meeting(loaded: LoadedSpec, section: str, columns: Mapping[str, str], rows: Rows) -> Bools:
@@ -70,7 +72,7 @@ def meeting(loaded: LoadedSpec, section: str, columns: Mapping[str, str], rows: 
         wanted, path = getattr(loaded.spec.dataset, section)[key], ("dataset", section, key)
         cells = rows.cells(name)
         if isinstance(wanted, dict):
-            own = (loaded.spec.features or {}).get(key)
+            own = entry_for(loaded.spec.features or {}, name)
             cells.missing = [*cells.missing, *([*own.missing, *own.special] if own else ())]
             masks.append(_in_range(loaded, path, cells, wanted))
         else:

@@ -1,19 +1,24 @@
 """Reads the columns with a role of their own: the filter, the target, the group and the time."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from selectreport import wording
-from selectreport.data.arrays import Bools, strings
+from selectreport.data.arrays import extent, strings
 from selectreport.data.cells import NO_VALUE, Cells
-from selectreport.data.infer import number_levels, read_column, time_values
+from selectreport.data.infer import (
+    counted_from,
+    long_integers,
+    number_levels,
+    read_column,
+    time_values,
+)
 from selectreport.data.labels import match_labels, number_codes, sorted_codes
-from selectreport.data.privacy import withhold
+from selectreport.data.privacy import level_counts, withhold
 from selectreport.errors import DataError
 from selectreport.spec import LoadedSpec
-from selectreport.spec.text import fold, quote, suggest
+from selectreport.spec.text import fold, quote
 from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.margin import fewest_rows
 
@@ -24,21 +29,6 @@ TIMED_SHARE = 0.95
 SET_ASIDE = "set aside"
 CLASS_LIKE = 10
 """A target of at most this many whole numbers is taken as classes."""
-
-
-def matching_rows(loaded: LoadedSpec, key: str, cells: Cells, wanted: Sequence[str]) -> Bools:
-    found = cells.distinct
-    at = match_labels(found.texts, wanted)
-    if unseen := [label for index, label in enumerate(wanted) if index not in at]:
-        values = sorted(found.texts.slice(0, 1000).to_pylist())
-        raise loaded.error(
-            (
-                ("dataset", "where", key),
-                f"No row has {quote(label)} in {quote(cells.name)}. {suggest(label, values, 10)}",
-            )
-            for label in unseen
-        )
-    return np.append(at >= 0, False)[found.codes]
 
 
 def read_target(loaded: LoadedSpec, cells: Cells) -> Column:
@@ -87,13 +77,13 @@ def _numeric_target(cells: Cells, column: Column, *, inferred: bool) -> Column:
 
 def _without_stray_classes(cells: Cells, column: Column, *, inferred: bool) -> Column:
     """Classes of a few rows each are set aside, as long as they hold at most 5% of the rows."""
-    codes = np.nan_to_num(column.values, nan=-1).astype(np.intp)
-    counts = np.bincount(codes + 1, minlength=len(column.levels) + 1)[1:]
+    counts = level_counts(column)
     kept = counts >= fewest_rows(int(counts.sum()))
     # Among whole numbers, a rare value may be the end of a scale.
     on_a_scale = "whole numbers" in column.reason and kept.sum() > 2
     if kept.all() or kept.sum() < 2 or 20 * counts[~kept].sum() > counts.sum() or on_a_scale:
         return column
+    codes = np.nan_to_num(column.values, nan=-1).astype(np.intp)
     rows = np.flatnonzero(np.append(~kept, False)[codes])
     places = [cells.locate(int(row)) for row in rows[:5]] + [""] * len(rows[5:])
     note = (
@@ -113,7 +103,7 @@ def _without_stray_classes(cells: Cells, column: Column, *, inferred: bool) -> C
 
 def _check_target(column: Column) -> None:
     target = f"The target {quote(column.name)}"
-    low, high = (f.reduce(column.values, initial=np.nan) for f in (np.fmin, np.fmax))
+    low, high = extent(column.values)
     if np.isnan(low):
         raise DataError(f"{target} has no values. Check `target`, `where` and `missing`.")
     if low == high:
@@ -183,6 +173,9 @@ def with_times_filled(values: Floats) -> Floats:
 
 def read_time(cells: Cells, kind: str) -> tuple[Floats, bool]:
     values, is_date = time_values(cells, kind)
+    if exact := long_integers(cells, np.fmax.reduce(np.abs(values))):
+        cells.note("times are counted from the earliest, since they have too many digits.")
+        values = counted_from(exact)
     absent = ~np.isfinite(values)
     rows = wording.count(int(absent.sum()), "row")
     if absent.mean() > 1 - TIMED_SHARE:

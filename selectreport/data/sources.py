@@ -125,7 +125,7 @@ def _reader(fingerprint: Fingerprint, spec: Spec, alone: bool, spill: bool) -> T
     if suffix in ARROW or signature.startswith(b"ARROW1"):
         opener = pa.ipc.open_file if signature.startswith(b"ARROW1") else pa.ipc.open_stream
         with pa.OSFile(str(path)) as file:
-            return MemoryTable.of(source, opener(file).read_all())
+            return MemoryTable(source, opener(file).read_all())
     if suffix in READERS:
         return read_labelled(path, source, spec)
     zipped = signature.startswith(b"PK\3\4") and path.suffix.lower() not in COMPRESSED_SUFFIXES
@@ -134,7 +134,9 @@ def _reader(fingerprint: Fingerprint, spec: Spec, alone: bool, spill: bool) -> T
 
         table: Table = read_workbook(path, source, spec)
     elif suffix in JSON:
-        return read_json(path, source, spec, alone=alone)
+        table = MemoryTable(source, read_json(path, source, spec, alone=alone))
+        table.sparse = True
+        return table
     else:
         table = read_delimited(path, source, spec, spill=spill)
     table.has_own_names = False

@@ -31,10 +31,15 @@ def type_feature(cells: Cells, feature: FeatureSpec) -> Column:
     column = type_column(rest, feature.type, feature.levels)
     if special is None or not special.any():
         return replace(column, special=special)
-    if column.type in UNORDERED and feature.type != "binary" and not feature.levels:
+    free = feature.type in ("infer", "categorical") and not feature.levels
+    only_codes = np.isnan(column.values).all() and not (feature.bins or feature.expect)
+    if free and (column.type in UNORDERED or only_codes):
         plain = without_codes(cells, feature.model_copy(update={"special": {}}))[0]
-        if (whole := type_column(plain, feature.type)).type in UNORDERED:
-            return replace(whole, special=special)
+        whole = type_column(plain, "categorical" if only_codes else feature.type)
+        if whole.type in UNORDERED:
+            inferred = only_codes and feature.type == "infer"
+            reason = "only special codes" if inferred else whole.reason
+            return replace(whole, special=special, reason=reason)
     note = (
         f"{column.name}: special codes, in {count(int((special > 0).sum()), 'cell')}, have bins "
         "of their own. The missingness test tells them apart; other tests count them as missing."

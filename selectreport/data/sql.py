@@ -108,7 +108,7 @@ def read_query(template: str, query: str, decimal: str | None) -> Table:
     if not batches:
         raise DataError("The query returned no rows. Check `dataset.query`.")
     columns = [_joined(parts, decimal) for parts in zip(*batches, strict=True)]
-    table = MemoryTable(source, names, columns)
+    table = MemoryTable(source, pa.table(columns, names))
     table.files = files
     return table
 

@@ -5,7 +5,6 @@ import io
 import lzma
 import math
 import os
-import re
 import sys
 import zipfile
 from contextlib import suppress
@@ -17,15 +16,8 @@ import pyarrow as pa
 from selectreport.errors import DataError
 from selectreport.spec.text import encoding_of
 
-COMPRESSED_SUFFIXES = {".gz", ".bz2", ".xz", ".zst", ".lz4", ".zip"}
-SIGNATURES = {
-    rb"\x1f\x8b": "gzip",
-    rb"BZh\d1AY": "bz2",
-    rb"\x28\xb5\x2f\xfd": "zstd",
-    rb"\x04\x22\x4d\x18": "lz4",
-    rb"\xfd7zXZ": "xz",
-    rb"PK\x03\x04": "zip",
-}
+CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
+COMPRESSED_SUFFIXES = {*CODECS, ".xz", ".zip"}
 ENCODING_SAMPLE = 8 << 20
 IN_MEMORY_BYTES = 1 << 30
 USUAL_COMPRESSION = 6
@@ -38,18 +30,12 @@ def inner_suffix(path: Path) -> str:
     return inner.suffix.lower()
 
 
-def compression(path: Path) -> str | None:
-    with path.open("rb") as file:
-        start = file.read(8)
-    return next((name for mark, name in SIGNATURES.items() if re.match(mark, start)), None)
-
-
 def open_bytes(path: Path) -> Any:
-    codec = compression(path)
-    if codec == "xz":
+    suffix = path.suffix.lower()
+    if suffix == ".xz":
         return lzma.open(path)
-    if codec != "zip":
-        return pa.input_stream(str(path), compression=codec)
+    if suffix != ".zip":
+        return pa.input_stream(str(path), compression=CODECS.get(suffix))
     with zipfile.ZipFile(path) as archive:
         members = [
             member
@@ -70,8 +56,8 @@ def text_encoding(path: Path, source: str, given: str | None) -> str:
         encoding = given or encoding_of(stream.read(ENCODING_SAMPLE))
     if encoding is None:
         raise DataError(
-            f"{source} is a binary file, not text. Export it as CSV or Parquet; if it is text, "
-            "set `dataset.encoding`."
+            f"{source} is a binary file, not text. If it is compressed, give it a suffix such as "
+            ".gz; if it is text, set `dataset.encoding`; or else export it as CSV or Parquet."
         )
     return codecs.lookup(encoding).name
 

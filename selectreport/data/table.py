@@ -1,6 +1,7 @@
 """What every source becomes: named columns of raw cells that are read one at a time."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from pathlib import Path
@@ -55,21 +56,12 @@ class Table:
         """Columns whose own type says that they hold categories."""
         self.aside: dict[str, str] = {}
         """Columns that are candidates only when the spec names them, with the reason."""
-        self.name_columns(names)
-
-    def name_columns(self, header: Sequence[str]) -> None:
-        self.names = distinct_names(header)
-        self.repeated: dict[str, str] = {}
-        """Columns that share their name, with the error for a spec that uses them."""
-        for index, (name, given) in enumerate(zip(self.names, header, strict=True)):
+        self.names = distinct_names(names)
+        self.repeated: dict[str, list[str]] = {}
+        """From a name that several columns have to what they are called here."""
+        for name, given in zip(self.names, names, strict=True):
             if name != given:
-                self.aside[name] = "repeats another column's name"
-                self.repeated[name] = self.repeated.setdefault(
-                    given,
-                    f"Columns {header.index(given) + 1} and {index + 1} of {self.source} are both "
-                    f"named {quote(given)}. Give each a name of its own or, to leave both out, "
-                    "give that name the type `ignore`.",
-                )
+                self.repeated.setdefault(given, []).append(name)
 
     def read(self, name: str) -> Arrow:
         raise NotImplementedError
@@ -87,19 +79,15 @@ class Table:
             number += gap <= number
         return f"row {number} of {self.source}"
 
-    def describe(self, name: str, kind: pa.DataType) -> None:
-        """Note what a column's stored type says about it."""
-        if pa.types.is_dictionary(kind):
-            self.categorical.add(name)
-        elif pa.types.is_nested(getattr(kind, "storage_type", kind)):
-            self.aside[name] = "holds lists or records"
-        if name.startswith(INDEX_NAMES):
-            self.aside[name] = "a stored index"
-
-    def describe_index(self, schema: pa.Schema) -> None:
-        """pandas and Dask store a frame's index as columns, and list them in the schema."""
-        for name in (schema.pandas_metadata or {}).get("index_columns", ()):
-            if name in self.names:
+    def describe(self, schema: pa.Schema) -> None:
+        """Note what the stored types say. pandas and Dask store a frame's index as columns."""
+        index = (schema.pandas_metadata or {}).get("index_columns", ())
+        for name, kind in zip(self.names, schema.types, strict=True):
+            if pa.types.is_dictionary(kind):
+                self.categorical.add(name)
+            elif pa.types.is_nested(getattr(kind, "storage_type", kind)):
+                self.aside[name] = "holds lists or records"
+            if name in index or name.startswith(INDEX_NAMES):
                 self.aside[name] = "a stored index"
 
     def digest(self) -> str:
@@ -123,26 +111,19 @@ def _listing_digest(files: Iterable[Fingerprint]) -> str:
 
 def _content(array: Arrow) -> Iterable[bytes | memoryview]:
     """Bytes that do not depend on chunks, or on the width of a type."""
+    try:
+        array = arrays.simplified(array)
+    except pa.ArrowException:
+        yield repr(array.to_pylist()).encode()
+        return
     if arrays.is_number(array.type):
         values = arrays.to_numpy(array)
         values[np.isnan(values)] = np.nan
         yield values.data
-        return
-    try:
-        texts = (
-            arrays.as_text(array) if not arrays.is_number(arrays.simplified(array).type) else None
-        )
-    except pa.ArrowException:
-        yield repr(array.to_pylist()).encode()
-        return
-    if texts is None:
-        yield from _content(arrays.simplified(array))
-        return
-    yield arrays.to_numpy(pc.binary_length(texts), np.int32, 0).data
-    for chunk in texts.drop_null().chunks:
-        if len(chunk) and chunk.buffers()[2] is not None:
-            bounds = np.frombuffer(chunk.buffers()[1], np.int32, chunk.offset + len(chunk) + 1)
-            yield memoryview(chunk.buffers()[2])[bounds[chunk.offset] : bounds[-1]]
+    else:
+        texts = arrays.as_text(array)
+        yield arrays.to_numpy(pc.binary_length(texts), np.int32, 0).data
+        yield from arrays.text_bytes(texts.drop_null())
 
 
 def check_width(source: str, columns: int) -> None:
@@ -154,28 +135,20 @@ def check_width(source: str, columns: int) -> None:
 
 
 def distinct_names(header: Sequence[str]) -> list[str]:
-    """Where a name comes again, the later column is called after its place."""
-    first = {name: index for index, name in reversed(list(enumerate(header)))}
-    return [n if first[n] == i else f"{n} (column {i + 1})" for i, n in enumerate(header)]
+    """Columns that share a name are called by their place too."""
+    times = Counter(header)
+    return [
+        name if times[name] == 1 else f"{name} (column {i})" for i, name in enumerate(header, 1)
+    ]
 
 
 class MemoryTable(Table):
     in_memory = True
 
-    def __init__(self, source: str, names: Sequence[str], columns: Sequence[Arrow]) -> None:
-        super().__init__(source, names, len(columns[0]) if columns else 0)
-        self.columns = {
-            name: pa.chunked_array([column]) if isinstance(column, pa.Array) else column
-            for name, column in zip(self.names, columns, strict=True)
-        }
-        for name, column in self.columns.items():
-            self.describe(name, column.type)
-
-    @classmethod
-    def of(cls, source: str, content: pa.Table) -> "MemoryTable":
-        table = cls(source, content.column_names, content.columns)
-        table.describe_index(content.schema)
-        return table
+    def __init__(self, source: str, content: pa.Table) -> None:
+        super().__init__(source, content.column_names, content.num_rows)
+        self.columns = dict(zip(self.names, content.columns, strict=True))
+        self.describe(content.schema)
 
     def read(self, name: str) -> Arrow:
         return self.columns[name]
@@ -229,7 +202,7 @@ class Stack(Table):
             self.notes.append(
                 f"Some files lack {wording.series(partial)}: those rows have no value."
             )
-        self.repeated = {name: error for part in parts for name, error in part.repeated.items()}
+        self.repeated = first.repeated
         self.skipped = np.concatenate(
             [part.skipped + start for part, start in zip(parts, self.starts, strict=True)]
         )

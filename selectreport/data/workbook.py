@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
+import pyarrow as pa
 from python_calamine import (
     CalamineError,
     CalamineWorkbook,
@@ -55,19 +56,13 @@ def read_workbook(path: Path, source: str, spec: Spec) -> Table:
     typed = [[cell for cell in row if isinstance(cell, str)] for row in body[:HEAD_ROWS]]
     decimal = spec.dataset.decimal or usual_decimal(typed, None)
     cells = list(zip(*body, strict=True)) if body else [()] * len(names)
-    table = MemoryTable(source, names, [from_values(column, decimal) for column in cells])
+    table = MemoryTable(source, pa.table([from_values(own, decimal) for own in cells], names))
     table.first_row, table.decimal = header + 2, decimal
     if len(book.sheet_names) > 1:
         table.notes.append(f"Read the sheet {quote(name)}.")
     if merged:
         table.notes.append(f"Copied {wording.count(merged, 'merged cell')} to each row covered.")
     tidy(table, spec, head[: max(header, 0)])
-    empty = [n for n, column in zip(names, cells, strict=True) if all(c == "" for c in column)]
-    if empty := [quote(name) for name in empty if name in table.names]:
-        table.notes.append(
-            f"No values are stored in {wording.series(empty)}. If there are formulas, open the "
-            "workbook and save it again."
-        )
     table.notes += notes
     return table
 

@@ -130,13 +130,13 @@ REFUSED = {
     "row names": ("x,y\na,1,0\nb,2,1\n", "give every column a name"),
     "space before quote": ('x, z, y\n1, "a, b", 0\n2, "c", 1\n', "no space before"),
     "rows in quotes": ('"x,y"\n"1,0"\n"2,1"\n', "Each row is one field"),
-    "same name twice": ("a,a,y\n1,2,0\n2,3,1\n", "Columns 1 and 2 .* both named 'a'"),
+    "same name twice": ("a,y,y\n1,2,0\n2,3,1\n", "has 2 columns named 'y'"),
     "doubtful total": (CLEAN + "Total,5,5,1\n", "may be a total or an observation"),
     "subtotals": (SUBTOTALS, "subtotals .* row 4 .* 'a Total'"),
     "random bytes": (random.Random(0).randbytes(3000), "binary file"),
     "zeros after a crash": (CLEAN.encode() + bytes(512), "binary file"),
     "web page": ("<!DOCTYPE html>\n<html></html>\n", "not a table"),
-    "cut archive": (gzip.compress(CLEAN.encode() * 99)[:-20], "damaged or cut short"),
+    "archive by another name": (gzip.compress(CLEAN.encode()), "compressed, give it a suffix"),
 }
 
 

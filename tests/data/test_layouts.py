@@ -1,8 +1,11 @@
 """Missing headers, rows of labels, aligned columns, repeated names and false totals."""
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from selectreport import DataError, SelectReportError
+from selectreport.data import sources
 from tests.data.reading import contents, load, plain, saved
 
 ROWS = [(f"{n * 37 % 101 / 4:g}", "ab"[n % 3 > 0], "no" if n % 2 else "yes") for n in range(40)]
@@ -63,8 +66,23 @@ def test_a_repeated_name_matters_only_if_it_is_used(tmp_path):
     path = saved(tmp_path, text([NAMES, *ROWS], "{0},{1},{1},{2}"))
     for features in ({"x": "numeric"}, {"g": "ignore"}):
         assert list(load(path, features=features).features) == ["x"]
-    with pytest.raises(DataError, match="Columns 2 and 3"):
+    with pytest.raises(DataError, match=r"write 'g \(column 2\)' or"):
         load(path, features={"x": "numeric"}, group="g")
+    assert load(path, group="g (column 3)").group.max() == 1
+
+
+@pytest.mark.parametrize("source", ["csv", "spilled", "parquet", "arrow"])
+def test_columns_of_one_name_are_each_a_candidate(tmp_path, monkeypatch, source):
+    monkeypatch.setattr(sources, "fits_memory", lambda files: source != "spilled")
+    data = pa.table([*zip(*ROWS, strict=True)], names=[*"aay"])
+    if source == "parquet":
+        pq.write_table(data, data := tmp_path / "t.parquet")
+    elif source != "arrow":
+        data = saved(tmp_path, text(["aay", *ROWS]))
+    dataset = load(data)
+    assert list(contents(dataset).values()) == list(TABLE.values())
+    assert list(dataset.features) == ["a (column 1)", "a (column 2)"]
+    assert "share a name ('a')" in dataset.notes[0]
 
 
 @pytest.mark.parametrize(

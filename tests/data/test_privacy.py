@@ -212,6 +212,17 @@ def test_cut_points_find_their_place_among_unnamed_levels():
     assert [bin.n for bin in bins] == [100, 102]
 
 
+@pytest.mark.parametrize("common", [1, 3])
+def test_a_long_tail_behind_common_levels_is_a_category(common):
+    random, row = np.random.default_rng(0), np.arange(2000)
+    x = [f"shop {i % common}" if i < 900 else f"secret {i}" for i in row]
+    y = random.random(2000) < np.where(np.array(x) == "shop 0", 0.7, 0.2)
+    results = analyze({"x": x, "id": [f"secret {i}" for i in random.permutation(row)], "y": y})
+    assert (results.selected, feature(results, "id").reason) == (["x"], "identifier")
+    assert feature(results).chart.bins[-1].n == 1100
+    assert b"secret" not in render(results, "json")
+
+
 def levels_of(x, kind="infer"):
     frame = pd.DataFrame({"x": x, "y": np.arange(len(x)) % 2})
     return load(frame, features={"x": kind}).column("x").levels

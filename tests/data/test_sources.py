@@ -239,7 +239,7 @@ def test_a_frame_is_left_unchanged():
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (pd.DataFrame({0: [1], "0": [2], "y": [1]}), "Columns 1 and 2 .* both named '0'"),
+        (pd.DataFrame([[1, 2, 1]], columns=[*"xyy"]), "has 2 columns named 'y'"),
         (np.zeros((3, 3)), "not a ndarray"),
         ({"x": 1, "y": 2}, "one value for every row"),
         ({"x": [1], "y": [0, 1]}, "one value for every row"),

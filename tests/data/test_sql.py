@@ -114,7 +114,7 @@ def test_batches_may_differ_in_type(sqlite, monkeypatch, decimal):
     ("query", "message"),
     [
         ("SELECT * FROM t WHERE y = 2", "no rows"),
-        ("SELECT x, x, y FROM t", "both named 'x'"),
+        ("SELECT x, y, y FROM t", "2 columns named 'y'"),
         ("DELETE FROM t", "one read-only statement"),
         ("WITH old AS (SELECT 1) DELETE FROM t", "readonly"),
     ],

@@ -137,14 +137,15 @@ def test_a_stored_index_is_no_candidate(tmp_path, name):
     assert list(load(tmp_path / "t.parquet").features) == ["x"]
 
 
-@pytest.mark.parametrize("suffix", ["dta", "sav", "xport"])
+@pytest.mark.parametrize("suffix", ["dta", "sav", "zsav", "por", "xport"])
 def test_stata_spss_and_sas(tmp_path, suffix):
     path = tmp_path / f"t.{suffix.replace('xport', 'xpt')}"
     labels = {"y": {0: "no", 1: "yes"}, "x": {8: "refused"}}
-    options = {} if suffix == "xport" else {"variable_value_labels": labels}
-    getattr(pyreadstat, f"write_{suffix}")(FRAME, path, **options)
+    options = {} if suffix in ("xport", "por") else {"variable_value_labels": labels}
+    packing = {"compress": True} if suffix == "zsav" else {}
+    getattr(pyreadstat, f"write_{suffix.removeprefix('z')}")(FRAME, path, **options, **packing)
     dataset = load(path)
-    assert plain(dataset.column("x")) == [1.5, 2.5, 4, 8]
+    assert plain(dataset.column(*dataset.features)) == [1.5, 2.5, 4, 8]
     assert plain(dataset.target) == (["no", "yes"] if options else ["0", "1"]) * 2
     with pytest.raises(DataError, match="cannot be read"):
         load(saved(tmp_path, path.read_bytes()[:90], path.name))

@@ -64,7 +64,7 @@ def test_stored_numbers_keep_their_value_beside_text(path, typed, value, setting
 
 def test_formulas_without_stored_values_are_pointed_out(path):
     dataset = load(workbook(path, data=[["f", "x", "y"], ["=B2*2", 1, 0], ["=B3*2", 2, 1]]))
-    assert "No values are stored in 'f'. If there are formulas" in dataset.notes[0]
+    assert "f: 2 formulas that nothing has calculated" in dataset.notes[0]
 
 
 def test_opendocument(tmp_path):
