@@ -39,15 +39,15 @@ def refuse_headerless(source: str, header: Sequence[str], body: Sequence[Sequenc
     rows = [row for row in body if len(row) >= len(header) and row != header]
     alike = []
     for index, cell in enumerate(header[:SAMPLE_COLUMNS]):
-        alike.append(_belongs(cell, [row[index] for row in rows]))
-        if alike[-1] is False:
+        alike.append(_belongs(cell, below := [row[index] for row in rows]))
+        if alike[-1] is False and are_numbers(tidied(strings(below))).any():
             return
     numbers = plain_numbers(tidied(strings(header[:SAMPLE_COLUMNS])))
     steps = np.diff(numbers[~np.isnan(numbers)]).tolist()
     # Years, or pandas' 0, 1, 2, are names, unless the row or one of its words comes again.
     even = steps == [1] or (len(steps) > 1 and min(steps) == max(steps) >= 1)
     recurs = header in body or any(compress(alike, np.isnan(numbers)))
-    if 2 * alike.count(True) >= len(alike) and (recurs or not even):
+    if 2 * alike.count(True) >= len(alike) + alike.count(False) and (recurs or not even):
         raise DataError(
             f"The first row of {source} looks like data. Add a header row, or list the columns' "
             "names under `dataset.names`. If that row is the header, list its own cells there."

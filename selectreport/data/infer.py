@@ -94,7 +94,7 @@ def _mostly(cells: Cells, fits: Bools, noun: str) -> bool:
     """Whether the cells are numbers or dates, with any others taken as mistakes."""
     found = cells.present
     good, total = int(found.counts[fits].sum()), int(found.counts.sum())
-    if good < total and len(cells.distinct) == 2:
+    if 2 * good < total or (good < total and labels.count_labels(cells.distinct) == 2):
         return False
     # In a short column, one odd cell is already more than 5%.
     if good >= MOSTLY * total or (total - good == 1 and fits.sum() >= 3):

@@ -43,6 +43,10 @@ def _keys(texts: Arrow, *, short_too: bool = False) -> Arrow:
     return pc.if_else(pa.array(is_code), texts, lower)
 
 
+def count_labels(found: Distinct) -> int:
+    return len(_keys(found.texts).unique())
+
+
 def text_order(texts: Arrow) -> Ints:
     return arrays.to_numpy(pc.sort_indices(texts), np.int64, 0)
 

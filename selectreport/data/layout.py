@@ -213,17 +213,16 @@ def _are_totals(table: Table, body: Ints, line: Row) -> bool:
     found = [_Figure.of(table, body, i, line[i]) for i in np.flatnonzero(numeric)[:20].tolist()]
     figures = [figure for figure in found if figure]
     if label is None:
-        return len(figures) > 1 and all(f.is_sum and f.is_outside for f in figures)
+        return len(figures) > 1 and all(f.is_sum and f.excess > 0 for f in figures)
     own = tidied(as_text(table.read(table.names[line.index(label)]).take(pa.array(body))))
     if to_mask(pc.is_in(own, strings([label]))).any():
         return False
-    averages = all(f.is_mean for f in figures) and any(f.slack < 0.1 for f in figures)
     cannot_be_data = _mostly_numbers(_texts(own[:100])) or _filled(line) - 1 < len(line) / 2
-    if averages or cannot_be_data or any(f.is_sum for f in figures):
+    if cannot_be_data or any((f.is_sum or f.is_mean) and f.is_exact for f in figures):
         return True
     if worded or line.index(label) > 0:
         return False
-    if len(body) < 20 or any(f.is_outside for f in figures):
+    if len(body) < 20 or any(f.excess > 1 for f in figures) or all(f.is_mean for f in figures):
         raise DataError(
             f"The last row may be a total or an observation: {table.locate(int(body[-1]) + 1)} is "
             f"labelled {quote(label)}, but its figures are not the columns' sums. Remove the row, "
@@ -238,8 +237,10 @@ class _Figure(NamedTuple):
 
     is_sum: bool
     is_mean: bool
-    is_outside: bool
-    slack: float
+    is_exact: bool
+    """It is too precise or too large to match by chance."""
+    excess: float
+    """How far it lies outside the column's range, in widths of that range."""
 
     @classmethod
     def of(cls, table: Table, body: Ints, index: int, text: str) -> "_Figure | None":
@@ -258,4 +259,6 @@ class _Figure(NamedTuple):
         )
         slack = max(slack, 1e-9 * abs(figure))
         is_sum, is_mean = (abs(figure - own) <= slack for own in (values.sum(), values.mean()))
-        return cls(is_sum, is_mean, not values.min() <= figure <= values.max(), slack)
+        width = max(np.ptp(values), slack)
+        excess = max(values.min() - figure, figure - values.max()) / width
+        return cls(is_sum, is_mean, excess > 0 or slack < min(width / 200, 0.5), excess)

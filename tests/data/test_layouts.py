@@ -99,6 +99,17 @@ def test_levels_named_like_totals(tmp_path, levels):
     assert plain(load(saved(tmp_path, text([("g", "x", "y"), *rows]))).column("g")) == levels
 
 
+@pytest.mark.parametrize(
+    ("last", "rows"),
+    [("Total,{sum:.0f},", 40), ("Mean,{mean:.1f},0.5", 40), ("Average,30.25,1", 41)],
+)
+def test_a_last_row_is_skipped_only_if_it_sums_up(tmp_path, last, rows):
+    total = sum(TABLE["x"][1])
+    body = text([("g", "x", "y"), *((g, x, n % 2) for n, (x, g, _) in enumerate(ROWS))])
+    path = saved(tmp_path, body + last.format(sum=total, mean=total / 40))
+    assert load(path).summary().rows == rows
+
+
 @pytest.mark.parametrize("again", ["0,u,1\n", ""])
 def test_a_first_row_of_rising_numbers_is_data_if_it_recurs(tmp_path, again):
     path = saved(tmp_path, "0,u,1\n" + f"2,u,0\n1,v,1\n{again}0,v,0\n" * 9)

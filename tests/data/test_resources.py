@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import openpyxl
 import pyarrow.csv
 import pyarrow.parquet as pq
@@ -61,6 +62,17 @@ sums = {float(dataset.column(name).values.sum()) for name in dataset.features}
 print(dataset.rows.table.in_memory, sums)
 """
     assert printed(CAPPED + script, path) == [f"False {{{1.75 * 200_000 + 2.125}}}"]
+
+
+@linux
+def test_running_out_of_memory_is_not_the_gate_s_status(tmp_path):
+    flags = pyarrow.array(np.arange(10**7) % 2 == 0)
+    rows = pyarrow.table({"x": flags, "y": flags})
+    pq.write_table(pyarrow.concat_tables([rows] * 15), tmp_path / "t.parquet")
+    spec = saved(tmp_path, "dataset: t.parquet\ntarget: y", "t.yaml")
+    script = CAPPED + "from selectreport.cli.commands import main\nmain()"
+    done = subprocess.run([sys.executable, "-c", script, "check", spec], capture_output=True)
+    assert done.returncode == 3 and b"memory" in done.stderr
 
 
 @linux
