@@ -86,7 +86,7 @@ class InformationValue(Technique):
         if lacking := int((table.min(axis=1) == 0).sum()):
             notes.append(
                 f"In {count(lacking, 'bin')} without one of the classes, 0.5 is added to "
-                "both counts for the weight of evidence. The counts shown are the true ones."
+                "both counts for the weight of evidence, but not to the counts shown."
             )
         tests, alpha = _tests(subject, binning, pair), context.settings.alpha
         verdict: dict[str, Any] = {}
