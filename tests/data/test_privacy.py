@@ -88,7 +88,7 @@ def planted(seed, kind):
     ward = random.choice(["north", "south", "east"], rows, p=[0.6, 0.35, 0.05]).astype(object)
     ward[[a, b]] = "secret ward"
     amount, y = 5e6 + 9e5 * z, 3e7 + 2e6 * (z + np.abs(z) + random.normal(size=rows))
-    amount[[c, d]], y[[a, b]] = (1_234_567, 87_654_321), (13_579_246, 97_531_864)
+    amount[[c, d]], y[[a, b]] = (1_928_374, 86_420_975), (13_579_246, 97_531_864)
     days = np.round(18_000 + 200 * z + random.normal(0, 99, rows))
     days[[c, d]] = -7_000, 29_000
     frame = pd.DataFrame(
@@ -106,7 +106,7 @@ def planted(seed, kind):
         }
     )
     ends = [f"{day:%Y-%m-%d}" for day in frame.born[[c, d]]]
-    return frame, ["secret", "1234567", "87654321", "13579246", "97531864", *ends]
+    return frame, ["secret", "1928374", "86420975", "13579246", "97531864", *ends]
 
 
 @pytest.mark.parametrize("kind", ["numeric", "binary", "classes"])
