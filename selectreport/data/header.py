@@ -28,7 +28,7 @@ def _belongs(cell: str, below: Sequence[str]) -> bool | None:
         # A number unlike the others in size or in kind could be either a name or an outlier.
         numbers = plain_numbers(texts)
         (low, high), fractions = extent(numbers[1:]), np.abs(np.modf(numbers)[0]) > 0
-        far = abs(numbers[0] - (low + high) / 2) > 3 * (high - low)
+        far = len(numbers) > 3 and abs(numbers[0] - (low + high) / 2) > 3 * (high - low)
         return None if far or (fractions[0] and not fractions[1:].any()) else bool(figures[0])
     cell, *others = texts.to_pylist()
     return True if cell in others else False if 4 * len(set(others)) <= len(others) else None
