@@ -38,7 +38,9 @@ def _bounds(table: Ints, hidden: np.ndarray, fewest: int) -> tuple[Ints, Ints]:
     low = np.where(hidden, np.where(small, 1, fewest), table)
     high = np.where(hidden, np.where(small, fewest - 1, table.sum()), table)
     low, high = _shuttle(table, low, high)
-    vague, start = high - low >= band, table - (table - fewest) % band
+    if not (vague := high - low >= band).any():
+        return low, high
+    start = table - (table - fewest) % band
     low, high = (
         np.maximum(low, start * vague),
         np.where(vague, np.minimum(high, start + band - 1), high),

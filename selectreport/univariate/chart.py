@@ -88,7 +88,8 @@ class Bins:
         # The rows with a value have a table of counts too, and this one must not complete it.
         valued = rows < (len(self.values.x) if self.values else 0)
         hidden = np.zeros(table.shape, bool)
-        hidden[valued] = suppressed(table[valued], self.fewest)
+        if not valued.all():
+            hidden[valued] = suppressed(table[valued], self.fewest)
         for (i, j), span in count_ranges(table, self.fewest, hidden).items():
             found[rows[i]] |= dict.fromkeys(np.flatnonzero(classes == own[j]).tolist(), span)
         return found
