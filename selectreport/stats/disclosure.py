@@ -5,11 +5,15 @@ what is shown: tests and decisions use the true figures.
 """
 
 import math
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 import numpy as np
 
 from selectreport.results import CountRange
 from selectreport.stats.column import Floats, Ints
+
+Cell = tuple[int, int]
 
 FEWEST_SHOWN = 5
 SMALL_TABLE = 100
@@ -48,36 +52,41 @@ def _bounds(table: Ints, hidden: np.ndarray, fewest: int) -> tuple[Ints, Ints]:
     return _shuttle(table, low, high)
 
 
-def suppressed(table: Ints, fewest: int, hidden: np.ndarray | bool = False) -> np.ndarray:
-    """The small cells, any already `hidden`, and enough others that subtraction gives none back.
+def count_ranges(
+    table: Ints, fewest: int, hidden: Iterable[Cell] = ()
+) -> Mapping[Cell, CountRange]:
+    """A range for each small cell, each `hidden` one, and enough others to stop subtraction."""
+    cells = table.astype(np.int64).tobytes()
+    return _count_ranges(cells, table.shape, fewest, tuple(hidden))
 
-    The others are the largest of their row or column, where a range loses the least.
-    """
+
+@lru_cache(maxsize=16)  # A feature's chart and its table of counts have the same cells.
+def _count_ranges(
+    cells: bytes, shape: tuple[int, int], fewest: int, given: tuple[Cell, ...]
+) -> Mapping[Cell, CountRange]:
+    """The further cells are the largest of their row or column, where a range loses the least."""
+    table = np.frombuffer(cells, np.int64).reshape(shape)
     small = (table > 0) & (table < fewest)
-    hidden = small | hidden
-    while hidden.any():
+    hidden, bounds = small.copy(), None
+    for cell in given:
+        hidden[cell] = True
+    if not hidden.any():
+        return {}
+    while True:
         # A cell is known if it is the only hidden one of its row or column, or if sums pin it down.
-        lines = [np.count_nonzero(hidden, axis=1, keepdims=True) == 1]
+        lines = [np.equal(hidden.sum(1, keepdims=True), 1)]
         if len(lone := np.flatnonzero(hidden.sum(0) == 1)):
             lines.append(np.arange(table.shape[1]) == lone[table.sum(0)[lone].argmin()])
         elif not lines[0].any():
-            pinned = small & np.equal(*_bounds(table, hidden, fewest))
+            pinned = small & np.equal(*(bounds := _bounds(table, hidden, fewest)))
             lines += [pinned.any(0), pinned.any(1, keepdims=True)]
         free = ~hidden & (table > 0)
         choice = next((cells for line in lines if (cells := line & free).any()), None)
         if choice is None:
             break
         hidden.flat[np.where(choice, table, -1).argmax()] = True
-    return hidden
-
-
-def count_ranges(
-    table: Ints, fewest: int, hidden: np.ndarray | bool = False
-) -> dict[tuple[int, int], CountRange]:
-    """The range to show for each suppressed cell."""
-    if not (hidden := suppressed(table, fewest, hidden)).any():
-        return {}
-    low, high = _bounds(table, hidden, fewest)
+        bounds = None
+    low, high = bounds or _bounds(table, hidden, fewest)
     low[table < fewest], high[table < fewest] = 1, fewest - 1
     return {
         (i, j): CountRange(least=low[i, j], most=high[i, j])
@@ -112,8 +121,10 @@ def blurred(value: float, values: Floats, counts: Ints, fewest: int) -> float:
     """
     if fewest == 1:
         return value
-    first, last = _reach(counts, fewest), len(values) - 1 - _reach(counts[::-1], fewest)
-    value = float(min(max(value, values[first]), values[last]))
+    if len(values) < 2 * fewest or not values[fewest - 1] <= value <= values[-fewest]:
+        first, last = _reach(counts, fewest), len(values) - 1 - _reach(counts[::-1], fewest)
+        value = min(max(value, values[first]), values[last])
+    value = float(value)
     start, end = int(values.searchsorted(value)), int(values.searchsorted(value, "right"))
     if start < end and counts[start] >= fewest:
         return value
@@ -122,6 +133,6 @@ def blurred(value: float, values: Floats, counts: Ints, fewest: int) -> float:
     high = values[end + _reach(counts[end:], side)] if end < len(values) else math.inf
     if low < 0 < high or not value:
         return 0.0
-    coarsest = -math.floor(math.log10(abs(value)))
+    low, high, coarsest = float(low), float(high), -math.floor(math.log10(abs(value)))
     rounded = (round(value, digits) for digits in range(coarsest, coarsest + 17))
     return next((found for found in rounded if low < found < high), value)

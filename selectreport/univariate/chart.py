@@ -11,7 +11,7 @@ from selectreport.results import Bin, Chart, CountRange, Effect, Estimate
 from selectreport.stats.bins import MOST_LEVELS, commonest, fold
 from selectreport.stats.caching import cached_property
 from selectreport.stats.column import Floats, Ints
-from selectreport.stats.disclosure import count_ranges, fewest_shown, suppressed
+from selectreport.stats.disclosure import count_ranges, fewest_shown
 from selectreport.stats.families import FAMILIES
 from selectreport.stats.margin import Margin
 from selectreport.stats.measurement import effect
@@ -87,9 +87,7 @@ class Bins:
         table = self.table[np.ix_(rows, own)]
         # The rows with a value have a table of counts too, and this one must not complete it.
         valued = rows < (len(self.values.x) if self.values else 0)
-        hidden = np.zeros(table.shape, bool)
-        if not valued.all():
-            hidden[valued] = suppressed(table[valued], self.fewest)
+        hidden = () if valued.all() else count_ranges(table[valued], self.fewest)
         for (i, j), span in count_ranges(table, self.fewest, hidden).items():
             found[rows[i]] |= dict.fromkeys(np.flatnonzero(classes == own[j]).tolist(), span)
         return found

@@ -44,11 +44,9 @@ def _box(values: Floats, fewest: int) -> dict[str, float]:
     q1, median, q3 = below + (above - below) * (place % 1)
     first = np.searchsorted(values, q1 - 1.5 * (q3 - q1))
     last = np.searchsorted(values, q3 + 1.5 * (q3 - q1), "right") - 1
-    # Rounding looks only at the rows near each point, and near the two ends.
-    reach = np.arange(-3 * fewest, 3 * fewest + 1)
-    near = np.add.outer([0, first, *place.astype(int), last, -1], reach)
-    distinct, counts = np.unique(values[np.unique(near % len(values))], return_counts=True)
     points = min(values[first], q1), q1, median, q3, max(values[last], q3)
+    ends = np.flatnonzero(np.append(values[1:] != values[:-1], True))
+    distinct, counts = values[ends], ends - np.append(-1, ends[:-1])
     shown = sorted(blurred(point, distinct, counts, fewest) for point in points)
     return dict(zip(BOX, shown, strict=True))
 
