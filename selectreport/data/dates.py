@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 
 from selectreport.data.arrays import Arrow, encode, holds, matches, to_numpy
 from selectreport.data.cells import Cells, Distinct
-from selectreport.data.numbers import DIGITS
 from selectreport.data.quantities import CLOCK, time_parts
 from selectreport.stats.column import Floats
 
@@ -52,7 +51,8 @@ def stored_days(array: Arrow) -> Floats:
 
 def written_days(cells: Cells, found: Distinct) -> Floats:
     """For each distinct text its days since 1970, or NaN if it is not a date."""
-    if not holds(found.texts, *DIGITS):
+    # The patterns are slow to compile, and a date in a usual format has three digits or more.
+    if not matches(found.texts, r"(?:\D*\d)" + ("" if cells.date_format else "{3}") + ".*").any():
         return np.full(len(found), np.nan)
     found = replace(found, texts=_quarters_as_dates(found.texts))
     if cells.date_format:

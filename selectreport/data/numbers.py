@@ -42,7 +42,7 @@ MARK_NAMES = {".": "point", ",": "comma"}
 def are_numbers(texts: Arrow) -> Bools:
     """Which texts are numbers, with either decimal mark."""
     # Compiling the pattern takes longer than reading a short column of words.
-    if not arrays.holds(texts, *DIGITS, b"nf", b"NF", "∞".encode()):
+    if not arrays.matches(texts, r"[^a-df-z]*\d[^a-df-z]*|.*(?:(?i:inf)|∞).*").any():
         return np.zeros(len(texts), bool)
     return arrays.matches(texts, "|".join(WRITTEN.values()))
 

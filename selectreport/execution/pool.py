@@ -13,9 +13,6 @@ from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
-from joblib import Parallel, cpu_count, delayed
-from joblib.externals.loky import get_reusable_executor
-
 from selectreport.data.streams import memory_limit
 from selectreport.errors import PROCESS_ENDED, SetupError, SpecError
 from selectreport.stats.column import Column
@@ -62,6 +59,8 @@ def _shared_out(
     work: Work[T], context: FeatureContext, names: Sequence[str], jobs: int
 ) -> Iterator[tuple[str, T]]:
     """This process keeps the others supplied with batches, and works between doing so."""
+    from joblib.externals.loky import get_reusable_executor
+
     others = get_reusable_executor(
         jobs - 1, initializer=_start_worker, initargs=(os.getpid(),), env=ONE_THREAD
     )
@@ -106,6 +105,8 @@ class Pool:
         """In this process, whatever the pool."""
         if rows < THREADED_ROWS:
             return self.collect(step, map(work, names), len(names))
+        from joblib import Parallel, cpu_count, delayed
+
         room = (memory_limit() - FIXED_BYTES) / (BYTES_PER_ROW * rows)
         jobs = self.jobs or int(max(1, min(cpu_count(), room)))
         threads = Parallel(jobs, backend="threading", return_as="generator")
@@ -115,7 +116,10 @@ class Pool:
         self, step: str, work: Work[T], context: FeatureContext, names: Sequence[str]
     ) -> list[T]:
         dataset, rows = context.dataset, context.target.margin.n
-        jobs = min(self.jobs or cpu_count(), len(names) // FEATURES_PER_PROCESS)
+        if (jobs := len(names) // FEATURES_PER_PROCESS) > 1:
+            from joblib import cpu_count
+
+            jobs = min(jobs, self.jobs or cpu_count())
         portable = dataset.rows.table.in_memory and dataset.features.keys() >= {*names}
         if jobs < 2 or rows >= THREADED_ROWS or not portable:
             return self.here(step, partial(work, context), names, rows)

@@ -114,7 +114,7 @@ def _reach(counts: Ints, rows: int) -> int:
 
 
 def blurred(value: float, values: Floats, counts: Ints, fewest: int) -> float:
-    """A value to show for a column with these distinct values, such as an edge or a quartile.
+    """A value to show for a column with these sorted values, such as an edge or a quartile.
 
     One that enough rows have is exact. Any other is top-coded to the `fewest`-th from its end, and
     rounded as far as it stays between the third row below it and the third above.
@@ -126,7 +126,7 @@ def blurred(value: float, values: Floats, counts: Ints, fewest: int) -> float:
         value = min(max(value, values[first]), values[last])
     value = float(value)
     start, end = int(values.searchsorted(value)), int(values.searchsorted(value, "right"))
-    if start < end and counts[start] >= fewest:
+    if counts[start : min(end, start + fewest)].sum() >= fewest:
         return value
     side = (fewest + 1) // 2
     low = values[start - 1 - _reach(counts[start - 1 :: -1], side)] if start else -math.inf

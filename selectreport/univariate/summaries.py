@@ -45,9 +45,8 @@ def _box(values: Floats, fewest: int) -> dict[str, float]:
     first = np.searchsorted(values, q1 - 1.5 * (q3 - q1))
     last = np.searchsorted(values, q3 + 1.5 * (q3 - q1), "right") - 1
     points = min(values[first], q1), q1, median, q3, max(values[last], q3)
-    ends = np.flatnonzero(np.append(values[1:] != values[:-1], True))
-    distinct, counts = values[ends], ends - np.append(-1, ends[:-1])
-    shown = sorted(blurred(point, distinct, counts, fewest) for point in points)
+    rows = np.broadcast_to(1, len(values))
+    shown = sorted(blurred(point, values, rows, fewest) for point in points)
     return dict(zip(BOX, shown, strict=True))
 
 
@@ -63,7 +62,7 @@ def comparison(overlap: Overlap, table_rows: int = 0) -> Comparison:
             n=groups.counts[index],
             mean=raw.b.mean + raw.means[index] * raw.b.sd,
             sd=np.sqrt(raw.squares[index] / max(groups.counts[index] - 1, 1)) * raw.b.sd,
-            **_box(scale.values.take(np.sort(y[x == index])), fewest),
+            **_box(scale.values.take(np.sort(y.compress(x == index))), fewest),
         )
         for index in shown
     ]
