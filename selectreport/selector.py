@@ -15,6 +15,7 @@ from sklearn.utils import Tags, check_array, check_consistent_length, column_or_
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from selectreport.api import Location, analyze, load_results
+from selectreport.data.table import distinct_names
 from selectreport.data.typed import as_tested
 from selectreport.errors import DataError
 from selectreport.results import Feature, ResultsFile
@@ -252,9 +253,11 @@ class SignedSelector(Selector):
         """The kept columns in the report's order, wherever they are in `X`."""
         if not hasattr(X, "columns"):
             raise DataError("A selector from results takes columns by name. Give it a DataFrame.")
-        names = [str(name).strip() for name in getattr(X, "column_names", X.columns)]
+        names = distinct_names(
+            [str(name).strip() for name in getattr(X, "column_names", X.columns)]
+        )
         kept = [feature.name for feature in self._kept]
-        if faulty := [name for name in kept if names.count(name) != 1]:
+        if faulty := [name for name in kept if name not in names]:
             raise DataError(
                 f"X needs each column that the report keeps, once. Check {series(faulty)}."
             )

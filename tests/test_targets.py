@@ -134,8 +134,7 @@ def test_kaplan_meier_curves_agree_with_statsmodels():
         theirs = np.append(1, fit.surv_prob)[np.searchsorted(fit.surv_times, curves.times, "right")]
         shown = [value for value in ours if value is not None]
         assert len(shown) > 5 and shown == approx(theirs[: len(shown)], abs=1e-3)
-        counts = [(part["days"] >= t).sum() for t in curves.times[::10]]
-        assert [*map(str, at_risk)] == ["1–4" if 0 < n < 5 else str(n) for n in counts]
+        assert at_risk == [(part["days"] >= t).sum() for t in curves.times[::10]]
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)

@@ -23,7 +23,7 @@ def _decomposed(texts: Arrow) -> Arrow:
     return (
         texts
         if arrays.to_mask(pc.string_is_ascii(texts)).all()
-        else pc.utf8_normalize(texts, "NFD")
+        else pc.utf8_normalize(texts, "NFKD")
     )
 
 

@@ -87,6 +87,9 @@ class _Finder(_Names):
         for name, copies in table.repeated.items():
             self.folded.setdefault(fold(name), copies)
 
+    def called(self, key: str) -> list[str]:
+        return self.table.repeated.get(key) or super().called(key)
+
     def find(self, name: str, path: KeyPath) -> str:
         found, source = self.called(name), self.table.source
         if len(found) == 1:

@@ -14,6 +14,8 @@ from selectreport.stats.disclosure import FEWEST_SHOWN, fewest_shown
 IDENTIFIER_ROWS = 20
 FREE_TEXT = 10
 """With this many values that occur once, a column's rare values are withheld in any table."""
+NAMED_SHARE = 0.02
+"""Among mostly distinct values, a rarer label may be one person's, with a few rows."""
 _FORMS = (
     r"\S@[^\s@]+\.[^\W\d]",  # An e-mail address
     r"://",  # A web address
@@ -53,6 +55,8 @@ def private(labels: Sequence[str], counts: Ints, rows: int, *, ordinal: bool = F
     """Which of a column's labels no report may name."""
     free_text = np.count_nonzero(counts == 1) >= FREE_TEXT
     hidden = counts < (FEWEST_SHOWN if free_text else fewest_shown(rows))
+    if free_text and len(counts) > counts.sum() / 2:
+        hidden |= counts < NAMED_SHARE * counts.sum()
     for index in np.flatnonzero(~hidden).tolist():
         if PERSONAL.search(label := labels[index]):
             hidden[index] = not (BAND.fullmatch(label) or (ordinal and _NUMBER.fullmatch(label)))

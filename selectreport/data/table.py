@@ -137,9 +137,12 @@ def check_width(source: str, columns: int) -> None:
 def distinct_names(header: Sequence[str]) -> list[str]:
     """Columns that share a name are called by their place too."""
     times = Counter(header)
-    return [
+    names = [
         name if times[name] == 1 else f"{name} (column {i})" for i, name in enumerate(header, 1)
     ]
+    if taken := [name for name, found in Counter(names).items() if found > 1]:
+        raise DataError(f"Two columns would be called {quote(taken[0])}. Rename one of them.")
+    return names
 
 
 class MemoryTable(Table):

@@ -35,9 +35,10 @@ def _curve_terms(column: Column, present: np.ndarray, span: Span) -> list[tuple[
     """A linear spline with knots at the quintiles, and a step for a band that stands out."""
     values = np.where(present, column.values, np.median(column.values[present]))
     margin = encode(column, np.flatnonzero(present))[0]
+    least, most = margin.inner_range(margin.fewest)
 
     def text(value: float) -> str:
-        return (date_text if column.type == "datetime" else number)(margin.shown(value))
+        return (date_text if column.type == "datetime" else number)(min(max(value, least), most))
 
     knots = np.unique(np.quantile(values, [0.2, 0.4, 0.6, 0.8], method="nearest"))
     terms = [(f"{column.name} above {text(knot)}", np.maximum(values - knot, 0)) for knot in knots]

@@ -6,7 +6,6 @@ pair's score statistic. Only each feature's best pairs are then tested with care
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,6 @@ from selectreport.results import Bin, Chart, Effect
 from selectreport.stats.bins import fold, quantile_bins
 from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.dependence import Inflation, standard
-from selectreport.stats.disclosure import fewest_shown
 from selectreport.stats.intervals import Explained
 from selectreport.stats.margin import Margin, fewest_rows, midranks
 from selectreport.stats.pair import Coded, Coding, Pair
@@ -228,10 +226,12 @@ def _pair_chart(
         for i, j in zip(*np.divmod(used, len(panels)), strict=True)
     ]
     cells = Margin(own.margin.name, "categorical", np.arange(len(used)), counts, labels)
-    fewest = fewest_shown(len(rows))
-    view = Bins(Pair.of(cells, y, Coding(None, codes, y_codes)), None, target.margin, fewest=fewest)
-    drawn = chart(view, design_effect, design_effect)
-    risk = risk_ratio([replace(view, fewest=1)], target.margin, cells.name, design_effect)
+    drawn = chart(
+        Bins(Pair.of(cells, y, Coding(None, codes, y_codes)), None, target.margin),
+        design_effect,
+        design_effect,
+    )
+    risk = risk_ratio([drawn], target.margin, cells.name, design_effect)
     cell_of = np.full(len(rows), len(used))
     cell_of[both] = codes
     drawn = reweighed(drawn, cell_of, column, target, design_effect)
@@ -255,7 +255,6 @@ def _pair_chart(
                 label=bins.label(i),
                 n=sum(cell.n for cell in row if cell),
                 estimates=[cell.estimates[series] if cell else None for cell in row],
-                ranges={j: c.ranges[series] for j, c in enumerate(row) if c and series in c.ranges},
             )
             for i, row in enumerate(table)
             if any(row)

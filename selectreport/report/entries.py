@@ -46,12 +46,12 @@ def _result(test: TestResult) -> str:
 
 def _bins(chart: Chart) -> str:
     """Each bin's rows, with its positive rows or its mean where the chart has one series."""
+    counted = all(bin.positives is not None for bin in chart.bins)
     single, cells = len(chart.series) == 1, []
-    counted = single and all(bin.positives is not None or bin.ranges for bin in chart.bins)
     for bin in chart.bins:
         text = f"{figures.clip(bin.label)}: {bin.n:,}"
         if counted:
-            text += f" ({figures.whole(bin.ranges.get(0, bin.positives))})"
+            text += f" ({bin.positives:,})"
         elif single and (found := bin.estimates[0]):
             text += f" ({figures.number(found.value)})"
         cells.append(text)

@@ -5,7 +5,7 @@ from selectreport.report import figures
 from selectreport.report.axis import Axis
 from selectreport.report.plot import Mark, Panel, Plot, extent
 from selectreport.report.table import Row
-from selectreport.results import Bin, Chart, Comparison, Estimate, Feature, Group, ResultsFile
+from selectreport.results import Chart, Comparison, Estimate, Feature, Group, ResultsFile
 
 
 def target_plot(feature: Feature, chart: Chart, results: ResultsFile, room: float) -> Plot:
@@ -35,12 +35,11 @@ def target_plot(feature: Feature, chart: Chart, results: ResultsFile, room: floa
     rows = []
     for bin, value in zip(chart.bins, values, strict=True):
         spoken = "; ".join(
-            f"{name}: {'about ' * (j in bin.ranges)}{style(e.value)}, "
-            f"95% CI {figures.span(e.low, e.high, style)}"
-            for j, (name, e) in enumerate(zip(chart.series, bin.estimates, strict=True))
+            f"{name}: {style(e.value)}, 95% CI {figures.span(e.low, e.high, style)}"
+            for name, e in zip(chart.series, bin.estimates, strict=True)
             if e
         )
-        cells = [f"{bin.n:,}", _rate_text(bin, value, results)] if single else [f"{bin.n:,}"]
+        cells = [f"{bin.n:,}", value] if single else [f"{bin.n:,}"]
         rows.append(Row(bin.label, cells, spoken, aside=bin.kind != "value"))
 
     if chart.of:
@@ -58,20 +57,9 @@ def target_plot(feature: Feature, chart: Chart, results: ResultsFile, room: floa
         )
         caption = f"Share of {classes} of {figures.clip(results.target.name)} with 95% intervals; "
         caption += "dashed: overall. Each panel has its own scale."
-    if any(bin.ranges for bin in chart.bins):
-        caption += " Some rates are approximate, to hide counts under five."
     counted = "Rows in all" if chart.of else "Rows"
     heads = [chart.by or feature.name, counted, *["Rate" if rates else "Mean"] * single]
     return Plot(heads, rows, panels, caption, 30, room)
-
-
-def _rate_text(bin: Bin, value: str, results: ResultsFile) -> str:
-    """Where a range stands for the count, the range of the rate; with weights, a rate near it."""
-    found = bin.ranges.get(0)
-    if not found or results.target.rate is not None:
-        return "≈" * bool(found) + value
-    low, high = (figures.rate(rows / bin.n) for rows in (found.least, found.most))
-    return f"{low.removesuffix('%')}–{high}"
 
 
 def _reach(found: list[Estimate | None], rates: bool) -> list[float]:
@@ -112,7 +100,7 @@ def box_plot(comparison: Comparison, room: float) -> Plot:
             spoken = f"mean {style(g.mean)}"
         rows.append(Row(g.label, [f"{g.n:,}", *cells], spoken))
     of = "The score of " * (comparison.scale == "level") + figures.clip(comparison.of)
-    caption = f"{of}: quartiles, whiskers and mean (dot); outliers not drawn."
+    caption = f"{of}: quartiles, whiskers and mean (dot). Whiskers leave out the extremes."
     if not all(map(_box, groups)):
         caption += " A group of under 20 rows shows only its mean."
     if comparison.omitted:

@@ -13,7 +13,7 @@ from selectreport.report.lookup import association_tests, fitted_twin, is_curved
 from selectreport.report.orientation import oriented
 from selectreport.report.plot import Plot
 from selectreport.report.table import FULL, HALF, Row, TextTable
-from selectreport.results import Contingency, CountRange, Feature, ResultsFile, TestResult
+from selectreport.results import Contingency, Feature, ResultsFile, TestResult
 from selectreport.results.distributions import plain_chart
 
 WIDE = 46.0
@@ -200,10 +200,7 @@ def _working(test: TestResult, results: ResultsFile, room: float) -> list[Plot |
 
 def _counts(counts: Contingency, target: str, room: float) -> TextTable:
     rows = [
-        Row(
-            label,
-            [f"{figures.whole(o)} ({e:,.2f})" for o, e in zip(observed, expected, strict=True)],
-        )
+        Row(label, [f"{o:,} ({e:,.2f})" for o, e in zip(observed, expected, strict=True)])
         for label, observed, expected in zip(
             counts.rows, counts.observed, counts.expected, strict=True
         )
@@ -211,8 +208,6 @@ def _counts(counts: Contingency, target: str, room: float) -> TextTable:
     beside = room == HALF
     heads = ["Count (expected)", *(figures.clip(name, 24) for name in counts.columns)]
     caption = f"Rows by {figures.clip(target)}; in brackets, those expected under H₀."
-    if any(isinstance(cell, CountRange) for row in counts.observed for cell in row):
-        caption += " Ranges hide counts under five."
     return TextTable("counts", heads, rows, caption, (), 20, HALF if beside else FULL, beside)
 
 

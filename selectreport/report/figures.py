@@ -10,15 +10,7 @@ from typing import Any
 from selectreport import results, wording
 from selectreport.report.escaping import visible
 from selectreport.report.lookup import reason
-from selectreport.results import (
-    Condition,
-    CountRange,
-    Decision,
-    Estimate,
-    Feature,
-    Probe,
-    TestResult,
-)
+from selectreport.results import Condition, Decision, Estimate, Feature, Probe, TestResult
 
 ABSENT = "–"
 EM = 0.572
@@ -88,8 +80,8 @@ def rate(share: float | None) -> str:
     return wording.percent(share) if extreme else f"{share:.1%}"
 
 
-def whole(value: float | CountRange | None) -> str:
-    return str(value) if isinstance(value, CountRange) else fixed(value, 0)
+def whole(value: float | None) -> str:
+    return fixed(value, 0)
 
 
 def p(log10_p: float | None) -> str:

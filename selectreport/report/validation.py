@@ -35,10 +35,7 @@ def _bin_table(results: ResultsFile, feature: Feature, found: FeatureValidation)
             bin.label,
             [
                 *(figures.rate(n and n / total) for n, total in zip(bin.rows, totals, strict=True)),
-                *(
-                    "≈" * (near and mean is not None) + style(mean)
-                    for mean, near in zip(bin.means, bin.approximate, strict=True)
-                ),
+                *map(style, bin.means),
             ],
         )
         for bin in found.bins

@@ -102,20 +102,6 @@ class Record(BaseModel):
     )
 
 
-class CountRange(Record):
-    """Stands for a count of one to four rows, or for one that would give such a count away."""
-
-    least: int
-    most: int
-
-    @property
-    def middle(self) -> float:
-        return (self.least + self.most) / 2
-
-    def __str__(self) -> str:
-        return f"{self.least:,}–{self.most:,}"
-
-
 class Estimate(Record):
     """A value with its 95% confidence interval."""
 

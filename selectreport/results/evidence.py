@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from selectreport.results.base import CountRange, Estimate, PMethod, Record
+from selectreport.results.base import Estimate, PMethod, Record
 
 
 class Effect(Estimate):
@@ -42,7 +42,7 @@ class Contingency(Record):
     """The feature's levels or bins."""
     columns: list[str]
     """The target's classes."""
-    observed: list[list[int | CountRange]]
+    observed: list[list[int]]
     expected: list[list[float]]
 
 
@@ -57,7 +57,8 @@ class AnovaTable(Record):
 class Group(Record):
     """One box of a box plot. Whiskers end at the last value within 1.5 box lengths.
 
-    In a table of over 100 rows, rare values are rounded, and a group of under 20 has no box.
+    In a table of over 100 rows, they stop at the fifth value from each end, and a group of under 20
+    rows has no box.
     """
 
     label: str
@@ -91,10 +92,7 @@ class Bin(Record):
     estimates: list[Estimate | None]
     """One for each of the chart's `series`; None where too few rows have both values."""
     positives: int | None = None
-    """Binary targets: rows of the positive class; None where `ranges` stands for it."""
-    ranges: dict[int, CountRange] = {}
-    """By the series' position, the counts that are withheld. The estimate and `woe` are then those
-    of the middle of the range."""
+    """Binary targets: rows of the positive class."""
     woe: float | None = None
     """With `information_value`: ln(share of negatives / share of positives)."""
     levels: list[str] | None = None
@@ -107,7 +105,7 @@ class Curves(Record):
     times: list[float]
     survival: list[list[float | None]]
     """None once too few of the bin's rows are at risk."""
-    at_risk: list[list[int | CountRange]]
+    at_risk: list[list[int]]
     """At every tenth of `times`."""
 
 

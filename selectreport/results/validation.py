@@ -20,8 +20,6 @@ class ComparedBin(Record):
     rows: list[int | None]
     means: list[float | None]
     """The rate of the positive class, or the mean. None for a target of unordered classes."""
-    approximate: list[bool] = [False, False]
-    """Whether a rate is only near the true one, which would give a small count away."""
 
 
 class FeatureValidation(Record):

@@ -70,7 +70,7 @@ def _edge_texts(margin: Margin, edges: list[int]) -> list[str]:
     """The shortest texts that tell the edges apart."""
     if not margin.quantity:
         return [*map(margin.label, edges)]
-    values = [*map(margin.shown, margin.keys[edges].tolist())]
+    values = margin.keys[edges].tolist()
     distinct = len(set(values[::2]))
     if margin.type == "datetime":
         texts = [date_text(value) for value in values]

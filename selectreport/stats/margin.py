@@ -12,7 +12,7 @@ import numpy as np
 from selectreport.results import ColumnType
 from selectreport.stats.caching import cached_property
 from selectreport.stats.column import Column, Floats, Ints
-from selectreport.stats.disclosure import blurred, fewest_shown
+from selectreport.stats.disclosure import fewest_shown
 
 QUANTITIES = ("numeric", "datetime")
 LARGEST = 1e150
@@ -133,9 +133,13 @@ class Margin:
     def label(self, index: int | np.integer) -> str:
         return self.levels[int(self.keys[index])]
 
-    def shown(self, value: float) -> float:
-        """A value on the scale of `values`, as a report may show it."""
-        return blurred(value, self.values, self.counts, self.fewest)
+    def inner_range(self, rows: int) -> tuple[float, float]:
+        """The values of the `rows`-th rows from each end."""
+        first, last = (
+            min(int(np.cumsum(counts[:rows]).searchsorted(rows)), len(self) - 1)
+            for counts in (self.counts, self.counts[::-1])
+        )
+        return self.values[first], self.values[-1 - last]
 
     @cached_property
     def values(self) -> Floats:
@@ -161,10 +165,8 @@ class Margin:
     @cached_property
     def as_clipped(self) -> Side:
         """The values, winsorised so that no handful of rows stands out from all the others."""
-        rows, values = fewest_rows(self.n), self.values
-        low = values[np.searchsorted(np.cumsum(self.counts[:rows]), rows)]
-        high = values[-1 - np.searchsorted(np.cumsum(self.counts[: -rows - 1 : -1]), rows)]
-        return _scored(np.clip(values, low, high), self.counts, self.n, ranked=False)
+        values = np.clip(self.values, *self.inner_range(fewest_rows(self.n)))
+        return _scored(values, self.counts, self.n, ranked=False)
 
     @cached_property
     def as_ranks(self) -> Side:

@@ -4,12 +4,11 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
 
 from selectreport.decision.explain import ending, p_clause, under
 from selectreport.decision.selection import Selection
 from selectreport.decision.technique import Review, Technique
-from selectreport.results import Bin, Chart, TestResult, iv_band
+from selectreport.results import TestResult, iv_band
 from selectreport.spec.model import FeatureSpec
 from selectreport.stats.measurement import Statistic
 from selectreport.stats.methods import Description
@@ -47,12 +46,6 @@ def _tests(subject: Subject, binning: Binning, pair: Pair) -> list[tuple[TableTe
     return tests
 
 
-def _near_woe(chart: Chart, bin: Bin) -> float | None:
-    """From the rate that is shown, where the true weight would give a small count away."""
-    rate = bin.estimates[0].value if bin.estimates[0] else 0
-    return float(logit(chart.overall[0]) - logit(rate)) if 0 < rate < 1 else None
-
-
 class InformationValue(Technique):
     about = Description(
         "information_value",
@@ -86,7 +79,7 @@ class InformationValue(Technique):
         if lacking := int((table.min(axis=1) == 0).sum()):
             notes.append(
                 f"In {count(lacking, 'bin')} without one of the classes, 0.5 is added to "
-                "both counts for the weight of evidence, but not to the counts shown."
+                "both counts for the weight of evidence. The counts shown are the true ones."
             )
         tests, alpha = _tests(subject, binning, pair), context.settings.alpha
         verdict: dict[str, Any] = {}
@@ -127,8 +120,7 @@ class InformationValue(Technique):
         design_effect = max(finding.inflation.factor for finding in subject.findings)
         chart = binned_chart(context, column, binning, pair, design_effect)
         bins = [
-            b.model_copy(update={"woe": _near_woe(chart, b) if b.ranges else w})
-            for b, w in zip(chart.bins, woe.tolist(), strict=True)
+            b.model_copy(update={"woe": w}) for b, w in zip(chart.bins, woe.tolist(), strict=True)
         ]
         chart = chart.model_copy(update={"bins": bins})
         return Measure(result, Score(value, result.log10_p, value), halves, chart)

@@ -110,9 +110,7 @@ def binned_chart(
     context: FeatureContext, column: Column, binning: Binning, pair: Pair, design_effect: float
 ) -> Chart:
     ordered = column.type not in ("categorical", "binary")
-    drawn = draw(
-        context, Bins(pair, None, pair.y, ordered, fewest=pair.y.fewest), design_effect, curves=True
-    )
+    drawn = draw(context, Bins(pair, None, pair.y, ordered), design_effect, curves=True)
     bins = [
         bin.model_copy(update={"kind": slot.kind, "levels": [*map(str, slot.levels)] or None})
         for bin, slot in zip(drawn.bins, binning.slots, strict=True)

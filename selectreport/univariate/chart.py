@@ -7,11 +7,11 @@ from itertools import compress
 import numpy as np
 from scipy import special
 
-from selectreport.results import Bin, Chart, CountRange, Effect, Estimate
+from selectreport.results import Bin, Chart, Effect, Estimate
 from selectreport.stats.bins import MOST_LEVELS, commonest, fold
 from selectreport.stats.caching import cached_property
 from selectreport.stats.column import Floats, Ints
-from selectreport.stats.disclosure import count_ranges, fewest_shown
+from selectreport.stats.disclosure import fewest_shown
 from selectreport.stats.families import FAMILIES
 from selectreport.stats.margin import Margin
 from selectreport.stats.measurement import effect
@@ -79,19 +79,6 @@ class Bins:
             tables.append(table[rows])
         return np.concatenate(tables)
 
-    def ranges(self, classes: Ints) -> list[dict[int, CountRange]]:
-        """For each bin, the ranges that stand for its counts of these classes, by position."""
-        rows, found = np.flatnonzero(self.shown), [dict[int, CountRange]() for _ in self.labels]
-        own = np.arange(len(self.target)) if self.target.type == "binary" else classes
-        own = own[self.target.counts[own] >= self.fewest]
-        table = self.table[np.ix_(rows, own)]
-        # The rows with a value have a table of counts too, and this one must not complete it.
-        valued = rows < (len(self.values.x) if self.values else 0)
-        hidden = () if valued.all() else count_ranges(table[valued], self.fewest)
-        for (i, j), span in count_ranges(table, self.fewest, hidden).items():
-            found[rows[i]] |= dict.fromkeys(np.flatnonzero(classes == own[j]).tolist(), span)
-        return found
-
     def of_rows(self) -> Ints:
         """Each row's bin."""
         codes = np.full(self.target.n, len(self.labels) - 1)
@@ -102,19 +89,13 @@ class Bins:
         return codes
 
 
-def _rates(
-    bins: Bins, classes: Ints, ranges: list[dict[int, CountRange]], design_effect: Floats
-) -> Floats:
-    """Wilson intervals. That of a range covers the intervals of all the counts in it."""
-    counts = np.stack([bins.table[:, classes]] * 3).astype(float)
-    for i, own in enumerate(ranges):
-        for j, found in own.items():
-            counts[:, i, j] = found.middle, found.least, found.most
-    rates = counts / bins.counts[:, None]
+def _rates(bins: Bins, classes: Ints, design_effect: Floats) -> Floats:
+    """Wilson intervals."""
+    rate = bins.table[:, classes] / bins.counts[:, None]
     k = Z95**2 * np.minimum(design_effect / bins.counts, 1)[:, None]
-    half = np.sqrt(k * rates * (1 - rates) + k * k / 4)
-    low, high = (rates + k / 2 - half)[1] / (1 + k), (rates + k / 2 + half)[2] / (1 + k)
-    return np.stack([rates[0], np.clip(low, 0, rates[0]), np.clip(high, rates[0], 1)], axis=-1)
+    half = np.sqrt(k * rate * (1 - rate) + k * k / 4)
+    low, high = (rate + k / 2 - half) / (1 + k), (rate + k / 2 + half) / (1 + k)
+    return np.stack([rate, np.clip(low, 0, rate), np.clip(high, rate, 1)], axis=-1)
 
 
 def _means(bins: Bins, design_effect: Floats) -> Floats:
@@ -131,8 +112,8 @@ def _means(bins: Bins, design_effect: Floats) -> Floats:
     half = spread * np.sqrt(np.minimum(design_effect / bins.counts, 1))
     # A rare smallest or largest value must not show as the end of an interval.
     least, most = target.values[[0, -1]]
-    floor = least if target.counts[0] >= bins.fewest else 0 if least >= 0 else -np.inf
-    ceiling = most if target.counts[-1] >= bins.fewest else np.inf
+    floor = least if target.counts[0] >= target.fewest else 0 if least >= 0 else -np.inf
+    ceiling = most if target.counts[-1] >= target.fewest else np.inf
     low = np.minimum(np.maximum(mean - half, floor), mean)
     high = np.maximum(np.minimum(mean + half, ceiling), mean)
     return np.stack([mean, low, high], axis=-1)[:, None, :]
@@ -142,7 +123,7 @@ def chart(bins: Bins, of_test: float, of_mean: float) -> Chart:
     """A small bin has the test's design effect, and a bin of all rows that of the target's mean."""
     design_effect = of_test + max(of_mean - of_test, 0) * bins.counts / bins.target.n
     target, size = bins.target, len(bins.labels)
-    positives, ranges = [None] * size, [dict[int, CountRange]()] * size
+    positives = [None] * size
     measure = FAMILIES[target.type].chart
     if measure == "mean":
         levels = "" if target.quantity else " (as a score)"
@@ -155,8 +136,7 @@ def chart(bins: Bins, of_test: float, of_mean: float) -> Chart:
             positives = bins.table[:, classes[0]].tolist()
         series = [f"{target.name} = {target.label(index)}" for index in classes]
         overall = (target.counts[classes] / target.n).tolist()
-        ranges = bins.ranges(classes)
-        estimates = _rates(bins, classes, ranges, design_effect)
+        estimates = _rates(bins, classes, design_effect)
     missing = size - 1 if bins.missingness else size
     other = missing - 1 if bins.folded else size
     rows = [
@@ -165,8 +145,7 @@ def chart(bins: Bins, of_test: float, of_mean: float) -> Chart:
             kind="missing" if i == missing else "other" if i == other else "value",
             n=int(bins.counts[i]),
             estimates=[Estimate(value=v, low=low, high=high) for v, low, high in triples],
-            positives=None if ranges[i] else positives[i],
-            ranges=ranges[i],
+            positives=positives[i],
         )
         for i, (label, triples) in enumerate(zip(bins.labels, estimates.tolist(), strict=True))
     ]
@@ -194,17 +173,11 @@ def publishable(drawn: Chart, bins: Bins) -> Chart:
             for field in ("survival", "at_risk")
         }
     )
-    places = np.cumsum(series) - 1
     update = {
         "series": list(compress(drawn.series, series)),
         "overall": list(compress(drawn.overall, series)),
         "bins": [
-            bin.model_copy(
-                update={
-                    "estimates": list(compress(bin.estimates, series)),
-                    "ranges": {int(places[j]): found for j, found in bin.ranges.items()},
-                }
-            )
+            bin.model_copy(update={"estimates": list(compress(bin.estimates, series))})
             for bin in compress(drawn.bins, bins.shown)
         ],
         "curves": curves,
@@ -213,7 +186,7 @@ def publishable(drawn: Chart, bins: Bins) -> Chart:
 
 
 def risk_ratio(
-    views: Sequence[Bins], target: Margin, name: str, design_effect: float
+    charts: Sequence[Chart], target: Margin, name: str, design_effect: float
 ) -> Effect | None:
     """For a binary target: the rate in the bin where it is most clearly high, over that elsewhere.
 
@@ -223,15 +196,15 @@ def risk_ratio(
         return None
     rarer = target.event if 2 * target.counts[target.event] <= target.n else 1 - target.event
     found = []
-    for bins in views:
-        rows, events = bins.counts[bins.shown], bins.table[bins.shown, rarer]
-        other = len(bins.values.x) - 1 if bins.values and bins.folded else None
-        by = bins.values.x.name if bins.values else name
-        for i, a, n in zip(np.flatnonzero(bins.shown), events.tolist(), rows.tolist(), strict=True):
+    for drawn in charts:
+        rows = np.array([bin.n for bin in drawn.bins])
+        events = np.array([bin.positives for bin in drawn.bins])
+        events = events if rarer == target.event else rows - events
+        for bin, a, n in zip(drawn.bins, events.tolist(), rows.tolist(), strict=True):
             b, m = int(events.sum()) - a, int(rows.sum()) - n
-            if a >= OWN_SPREAD_ROWS and b and i != other:
+            if a >= OWN_SPREAD_ROWS and b and bin.kind != "other":
                 spread = np.exp(Z95 * np.sqrt((1 / a - 1 / n + 1 / b - 1 / m) * design_effect))
-                found.append((a / n / (b / m), spread, f"{by} is {bins.labels[i]}"))
+                found.append((a / n / (b / m), spread, f"{drawn.by or name} is {bin.label}"))
     if not found:
         return None
     ratio, spread, place = max(found, key=lambda entry: round(entry[0] / entry[1], 9))

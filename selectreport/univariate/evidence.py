@@ -14,7 +14,7 @@ from selectreport.results import Chart, ColumnType, Effect, Profile, TestResult
 from selectreport.spec import Spec
 from selectreport.stats.column import Column, Floats
 from selectreport.stats.dependence import standard
-from selectreport.stats.margin import Margin, fewest_rows
+from selectreport.stats.margin import fewest_rows
 from selectreport.stats.pair import Coded, Pair, pair_up
 from selectreport.stats.score import Contrasts, correlate
 from selectreport.stats.subsets import Subsets
@@ -270,11 +270,6 @@ def draw(context: FeatureContext, bins: Bins, design_effect: float, *, curves: b
     return publishable(drawn, bins)
 
 
-def _bins_of(finding: Finding, target: Margin) -> Bins:
-    pair = finding.overlap.pair
-    return Bins.of(pair if pair.y.name == target.name else pair.swapped, None, target)
-
-
 def _associate(
     context: FeatureContext, planned: Planned, plan: Plan, findings: Sequence[Finding]
 ) -> Association:
@@ -282,7 +277,8 @@ def _associate(
     target, drawn = context.target.margin, []
     for finding in findings:
         if finding.result.test in DRAWN:
-            bins = _bins_of(finding, target)
+            pair = finding.overlap.pair
+            bins = Bins.of(pair if pair.y.name == target.name else pair.swapped, None, target)
             picture = draw(context, bins, finding.inflation.factor, curves=False)
             finding = finding._replace(result=finding.result.model_copy(update={"chart": picture}))
         drawn.append(finding)
@@ -311,9 +307,9 @@ def run_tests(context: FeatureContext, planned: Planned) -> Evidence:
         max(f.inflation.factor for f in findings),
     )
     evidence.chart = draw(context, bins, design_effect, curves=True)
+    charts = [evidence.chart, *(test.chart for test in found.tests if test.chart)]
     if not settings.null_model:
-        views = [bins, *(_bins_of(f, target) for f in findings if f.result.test in DRAWN)]
-        evidence.risk_ratio = risk_ratio(views, target, column.name, design_effect)
+        evidence.risk_ratio = risk_ratio(charts, target, column.name, design_effect)
     subject = Subject(
         context, column, values or missingness or pair, bins, findings, settings, found.log10_p
     )

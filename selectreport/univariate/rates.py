@@ -1,13 +1,10 @@
 """A chart's figures where the target has weights, an exposure or a duration."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from selectreport.results import Chart, CountRange, Curves, Estimate
+from selectreport.results import Chart, Curves, Estimate
 from selectreport.stats.bins import commonest
 from selectreport.stats.column import Column, Floats, Ints
-from selectreport.stats.disclosure import fewest_shown, masking_weights
 from selectreport.stats.margin import fewest_rows
 from selectreport.stats.pair import Coded
 from selectreport.stats.survival import RiskSets, kaplan_meier
@@ -56,21 +53,6 @@ def _ratios(
     return [Estimate(value=v, low=a, high=b) for v, a, b in np.c_[value, low, high].tolist()]
 
 
-def _shown_ratios(
-    chart: Chart, series: int, y: Floats, target: Column, codes: Ints, design_effect: float
-) -> list[Estimate]:
-    """Where a range stands for a bin's count, its figure is that of the range's middle."""
-    ranges = {i: bin.ranges[series] for i, bin in enumerate(chart.bins) if series in bin.ranges}
-    factor, shares = masking_weights(codes, y, ranges), _has_shares(chart, target)
-    if shares:
-        target = replace(target, weight=factor * target.extras.get("weight", 1.0))
-    return _ratios(y if shares else y * factor, target, codes, design_effect, shares=shares)
-
-
-def _has_shares(chart: Chart, target: Column) -> bool:
-    return chart.measure == "rate" and target.duration is None
-
-
 def _curves(sets: RiskSets, target: Column, codes: Ints, size: int) -> Curves:
     duration, fewest = target.duration, fewest_rows(len(codes))
     assert duration is not None
@@ -90,12 +72,9 @@ def _curves(sets: RiskSets, target: Column, codes: Ints, size: int) -> Curves:
         ]
         for k in range(size)
     ]
-    least = fewest_shown(len(codes))
-    shown = [
-        [CountRange(least=1, most=least - 1) if 0 < rows < least else rows for rows in own]
-        for own in at_risk[:size, ::AT_RISK_EVERY].tolist()
-    ]
-    return Curves(times=times.tolist(), survival=survival, at_risk=shown)
+    return Curves(
+        times=times.tolist(), survival=survival, at_risk=at_risk[:size, ::AT_RISK_EVERY].tolist()
+    )
 
 
 def reweighed(
@@ -109,11 +88,9 @@ def reweighed(
     """The same bins and row counts, with weighted figures. A code past the bins means no bin."""
     if not target.extras:
         return chart
-    size, shares = len(chart.bins), _has_shares(chart, target)
+    size, shares = len(chart.bins), chart.measure == "rate" and target.duration is None
     series = outcomes(coded)
-    columns = [
-        _shown_ratios(chart, k, y, target, codes, design_effect) for k, y in enumerate(series)
-    ]
+    columns = [_ratios(y, target, codes, design_effect, shares=shares) for y in series]
     overall = [_ratios(y, target, 0 * codes, 1.0, shares=shares)[0].value for y in series]
     names = chart.series
     if target.family != target.type:

@@ -5,7 +5,7 @@ import numpy as np
 from selectreport.results import Comparison, Contingency, Group
 from selectreport.stats.bins import MOST_LEVELS, commonest, fold
 from selectreport.stats.column import Floats
-from selectreport.stats.disclosure import blurred, count_ranges, fewest_shown
+from selectreport.stats.disclosure import fewest_shown
 from selectreport.stats.overlap import Overlap
 from selectreport.stats.pair import Pair
 
@@ -22,15 +22,10 @@ def contingency(pair: Pair, table_rows: int = 0) -> Contingency:
         observed = np.zeros((len(x), len(y)), np.int64)
         np.add.at(observed, (row[:, None], column), pair.table)
     rows, columns = (np.flatnonzero(side.counts >= fewest) for side in (x, y))
-    observed = observed[np.ix_(rows, columns)]
-    ranges = count_ranges(observed, fewest)
     return Contingency(
         rows=[x.label(i) for i in rows],
         columns=[y.label(i) for i in columns],
-        observed=[
-            [ranges.get((i, j), n) for j, n in enumerate(cells)]
-            for i, cells in enumerate(observed.tolist())
-        ],
+        observed=observed[np.ix_(rows, columns)].tolist(),
         expected=np.outer(x.counts[rows] / pair.n, y.counts[columns]).tolist(),
     )
 
@@ -44,10 +39,8 @@ def _box(values: Floats, fewest: int) -> dict[str, float]:
     q1, median, q3 = below + (above - below) * (place % 1)
     first = np.searchsorted(values, q1 - 1.5 * (q3 - q1))
     last = np.searchsorted(values, q3 + 1.5 * (q3 - q1), "right") - 1
-    points = min(values[first], q1), q1, median, q3, max(values[last], q3)
-    rows = np.broadcast_to(1, len(values))
-    shown = sorted(blurred(point, values, rows, fewest) for point in points)
-    return dict(zip(BOX, shown, strict=True))
+    low, high = values[max(first, fewest - 1)], values[min(last, len(values) - fewest)]
+    return dict(zip(BOX, (min(low, q1), q1, median, q3, max(high, q3)), strict=True))
 
 
 def comparison(overlap: Overlap, table_rows: int = 0) -> Comparison:

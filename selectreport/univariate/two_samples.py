@@ -9,7 +9,7 @@ import numpy as np
 from selectreport.results import ComparedBin, Estimate, FeatureValidation, SampleFigures
 from selectreport.results.psi import is_shift, psi
 from selectreport.stats.column import Column, Floats, Ints
-from selectreport.stats.disclosure import count_ranges, fewest_shown, masking_weights
+from selectreport.stats.disclosure import fewest_shown
 from selectreport.stats.scorecard import Binning, class_table, gini, weigh
 from selectreport.stats.tails import Z95
 from selectreport.wording import number
@@ -118,20 +118,9 @@ def _effect_faults(
     return {}
 
 
-def _shown_means(sample: Binned, rows: Ints, fewest: int) -> tuple[Floats, set[int]]:
-    """Each bin's mean, and the bins where it is moved so as not to give a small count away."""
-    event, shown = sample.target[0], np.flatnonzero(rows >= fewest)
-    if not np.isin(event, (0, 1)).all():
-        return sample.means(len(rows)), set()
-    table = class_table(sample.codes, event == 1, None, len(rows))[shown].astype(int)
-    ranges = {int(shown[i]): found for (i, j), found in count_ranges(table, fewest).items() if j}
-    weight = sample.weight * masking_weights(sample.codes, event, ranges)
-    return sample._replace(weight=weight).means(len(rows)), set(ranges)
-
-
 def _bins(labels: list[str], samples: list[Binned], counts: Sequence[Ints]) -> list[ComparedBin]:
     fewest = fewest_shown(sum(len(sample.codes) for sample in samples))
-    means, moved = zip(*map(_shown_means, samples, counts, [fewest] * 2), strict=True)
+    means = [sample.means(len(labels)) for sample in samples]
     return [
         ComparedBin(
             label=label,
@@ -140,7 +129,6 @@ def _bins(labels: list[str], samples: list[Binned], counts: Sequence[Ints]) -> l
                 own[0, i] if rows[i] >= fewest and len(own) == 1 else None
                 for own, rows in zip(means, counts, strict=True)
             ],
-            approximate=[i in own for own in moved],
         )
         for i, label in enumerate(labels)
         if any(rows[i] for rows in counts)

@@ -85,6 +85,14 @@ def test_columns_of_one_name_are_each_a_candidate(tmp_path, monkeypatch, source)
     assert "share a name ('a')" in dataset.notes[0]
 
 
+def test_a_shared_name_is_not_confused_with_a_similar_one():
+    rows = [(i, -i, i * i, i % 2) for i in range(9)]
+    table = pa.table([*zip(*rows, strict=True)], names=[*"xxXy"])
+    assert list(load(table, features={"x": "ignore"}).features) == ["X"]
+    with pytest.raises(DataError, match=r"would be called 'x \(column 1\)'"):
+        load(table.rename_columns(["x", "x", "x (column 1)", "y"]))
+
+
 @pytest.mark.parametrize(
     "levels",
     [

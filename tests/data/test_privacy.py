@@ -13,7 +13,7 @@ from selectreport.report import render
 from selectreport.stats.bins import fold
 from selectreport.stats.margin import Margin
 from tests.data.reading import load, saved
-from tests.running import analyze, command, feature, from_table, pinned
+from tests.running import analyze, command, feature, pinned
 
 ROWS = 600
 TESTS = ["association", "regression", "redundancy", "mutual_information", "stability"]
@@ -63,21 +63,8 @@ def test_nothing_private_is_in_any_format(kind):
     ]
     for record in records(results.to_dict()["features"]):
         assert "label" not in record or record.get("n", 5) >= 5, record
-        assert not small_counts(record), record
-
-
-def small_counts(record):
-    """The counts of one to four rows that a table or a bin shows, or that a rate gives."""
-    cells = [n for key in ("observed", "at_risk") for row in listed(record, key) for n in row]
-    if record.get("positives") is not None:
-        cells += [record["positives"], record["n"] - record["positives"]]
-    for bin in record["bins"] if record.get("measure") == "rate" and not record["of"] else ():
-        cells += [round(estimate["value"] * bin["n"], 6) for estimate in bin["estimates"]]
-    return [n for n in cells if n in (1, 2, 3, 4)]
-
-
-def listed(record, key):
-    return record[key] if isinstance(record.get(key), list) else []
+        if "columns" in record:
+            assert min(map(sum, record["observed"]), default=5) >= 4, record
 
 
 def planted(seed, kind):
@@ -112,18 +99,13 @@ def planted(seed, kind):
 @pytest.mark.parametrize("kind", ["numeric", "binary", "classes"])
 @settings(max_examples=3, derandomize=True, deadline=None, database=None)
 @given(seed=st.integers(0, 10**6))
-def test_planted_values_and_small_counts_are_in_no_output(kind, seed):
+def test_planted_values_are_in_no_output(kind, seed):
     frame, secrets = planted(seed, kind)
     tests = TESTS[:2] + ["information_value"] * (kind == "binary")
     results = analyze(frame, tests=tests, report={"details": "all"})
     texts = [render(results, format).decode() for format in ("json", "html", "md", "csv")]
     text = " ".join([*texts, str(results)]).replace(",", "")
     assert [secret for secret in secrets if secret in text] == []
-    found = list(records(results.to_dict()["features"]))
-    assert [record for record in found if small_counts(record)] == []
-    # Of values that are all different, a box shows none.
-    values = {*frame.amount, *(frame.y if kind == "numeric" else ())}
-    assert not values & {value for r in found if "median" in r for value in r.values()}
 
 
 def test_the_pdf_and_the_terminal_show_no_planted_value(tmp_path):
@@ -133,23 +115,22 @@ def test_the_pdf_and_the_terminal_show_no_planted_value(tmp_path):
     done = command("build", "t.yaml", "--format", "pdf", cwd=tmp_path)
     pages = " ".join(page.extract_text() for page in PdfReader(tmp_path / "reports/t.pdf").pages)
     text = (pages + done.stdout + done.stderr).replace(",", "")
-    assert "1–4" in text and [secret for secret in secrets if secret in text] == []
+    assert "and over" in text and [secret for secret in secrets if secret in text] == []
 
 
-@pytest.mark.parametrize(
-    "spec", [{}, {"dataset": {"weight": "w"}}, {"tests": ["information_value"]}]
-)
-def test_a_chart_is_the_same_whichever_small_count_it_hides(spec):
-    def chart(few):
-        columns = from_table([[300 - few, few], [280, 20], [240 + few, 60 - few]])
-        columns |= {"x": np.array([*"abc"])[columns["x"]], "w": 3 - 2 * columns["y"]}
-        return feature(analyze(columns, **spec)).chart
+def test_a_box_has_true_quartiles_and_whiskers_that_stop_at_the_fifth_value():
+    x = np.r_[np.arange(100.0), np.arange(10.0)]
+    large, small = pinned("welch_t", x, np.arange(110) >= 100).comparison.groups
+    box = large.whisker_low, large.q1, large.median, large.q3, large.whisker_high
+    assert box == (4, *np.quantile(x[:100], [0.25, 0.5, 0.75]), 95)
+    assert (small.median, small.mean) == (None, pytest.approx(4.5))
 
-    one, four = chart(1), chart(4)
-    assert [bin.positives for bin in one.bins] == [None, 20, None]
-    for a, b in zip(one.bins, four.bins, strict=True):
-        assert a.ranges == b.ranges and a.woe == pytest.approx(b.woe)
-        assert a.estimates[0].value == pytest.approx(b.estimates[0].value)
+
+def test_a_name_among_identifiers_is_withheld_though_a_filler_is_common():
+    names = [f"person {i}" for i in range(874)] + ["unknown"] * 120 + ["secret person"] * 6
+    results = analyze({"x": names, "y": (np.arange(1000) >= 994) | (np.arange(1000) % 4 == 0)})
+    assert b"secret" not in render(results, "json")
+    assert "unknown" in [bin.label for bin in feature(results).chart.bins]
 
 
 def test_a_small_table_is_shown_in_full_but_for_addresses():

@@ -220,7 +220,6 @@ def test_the_p_value_of_a_search_allows_for_it(make, search, weight, times):
     frame = make(rng(0))
     if search == "band":
         frame["y"] |= (abs(frame["x"] - 0.63) < 0.04) | (rng(1).random(2000) < 0.2)
-        frame["y"] &= rng(2).random(2000) < 0.8  # Or a range would stand for a small count.
     results = hard_cases.run(frame.assign(y=frame["y"] > 0.5))
     test, found = evidence(results, test=search), feature(results)
     alone = chi2_contingency(test.contingency.observed, correction=False).pvalue

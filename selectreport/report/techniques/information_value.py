@@ -11,7 +11,7 @@ from selectreport.report.coverage import detailed
 from selectreport.report.lookup import measured
 from selectreport.report.plot import MOST_BARS, Panel, Plot, bar_plot, cut_note
 from selectreport.report.table import HALF, Row
-from selectreport.results import IV_BANDS, Bin, CountRange, Feature, ResultsFile, iv_band
+from selectreport.results import IV_BANDS, Feature, ResultsFile, iv_band
 
 IV_SCALE = 0.7
 figure = partial(figures.fixed, decimals=3)
@@ -40,13 +40,6 @@ def part(results: ResultsFile, limits: Mapping[str, int]) -> dict[str, Any] | No
     return {"plot": plot, "weights": weights}
 
 
-def _classes(bin: Bin) -> tuple[int | CountRange | None, ...]:
-    """Its positive and its negative rows."""
-    if found := bin.ranges.get(0):
-        return found, CountRange(least=bin.n - found.most, most=bin.n - found.least)
-    return bin.positives, None if bin.positives is None else bin.n - bin.positives
-
-
 def evidence_plots(results: ResultsFile, features: Sequence[Feature]) -> list[Plot]:
     """Weight of evidence by bin, for those of `features` that have it, by information value."""
     plots, ranks = [], {feature.rank for feature in features}
@@ -58,7 +51,8 @@ def evidence_plots(results: ResultsFile, features: Sequence[Feature]) -> list[Pl
         panel, rows = Panel("", Axis(-reach, reach), len(bins)), []
         for row, bin in enumerate(bins):
             panel.bar(row, bin.woe or 0, "solid" if bin.kind == "value" else "hollow")
-            cells = [*map(figures.whole, _classes(bin)), "≈" * bool(bin.ranges) + figure(bin.woe)]
+            negatives = None if bin.positives is None else bin.n - bin.positives
+            cells = [*map(figures.whole, (bin.positives, negatives)), figures.fixed(bin.woe, 3)]
             rows.append(Row(bin.label, cells, aside=bin.kind != "value"))
         if bins:
             plots.append(Plot([feature.name, "Pos.", "Neg.", "WoE"], rows, [panel], room=HALF))
