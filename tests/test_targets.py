@@ -14,6 +14,7 @@ from scipy.stats import false_discovery_control
 import selectreport
 from benchmarks import nuisances
 from selectreport.errors import SelectReportError
+from selectreport.report import render
 from selectreport.stats.survival import concordance
 from tests.public_data import public_file
 from tests.running import SPECS, analyze, evidence, feature
@@ -363,3 +364,85 @@ def test_a_strong_control_does_not_ease_the_correction(test):
     others = [feature(results, name) for name in "abc"]
     expected = false_discovery_control([found.p_value for found in others])
     assert [found.p_adjusted for found in others] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("kind", ["count", "survival", "weight", "control"])
+def test_a_tenfold_risk_is_strong_whatever_is_allowed_for(kind):
+    rng = np.random.default_rng(0)
+    x, other = rng.random(20_000) < 0.02, rng.uniform(0.9, 1.1, 20_000)
+    y = (rng.random(20_000) < np.where(x, 0.08, 0.008)) * 1
+    spec = {
+        "count": {"target": {"name": "y", "type": "count", "exposure": "other"}},
+        "survival": {"target": {"name": "y", "type": "survival", "duration": "other"}},
+        "weight": {"dataset": {"weight": "other"}},
+        "control": {"features": {"other": {"role": "control"}}},
+    }[kind]
+    found = feature(analyze({"x": x, "other": other, "y": y}, tests=["association"], **spec))
+    assert found.strength_label == "strong"
+    assert found.risk_ratio.value == approx(y[x].mean() / y[~x].mean(), rel=0.1)
+
+
+@pytest.mark.parametrize("kind", ["binary", "count"])
+def test_a_turned_sign_is_flagged_beside_missing_values(kind):
+    rng = np.random.default_rng(0)
+    a = rng.normal(size=2000)
+    b = a + rng.normal(0, 0.5, 2000)
+    y = (2 * a - b + rng.logistic(size=2000) > 1) * 1
+    b[:10] = np.nan
+    results = analyze({"a": a, "b": b, "y": y}, {"name": "y", "type": kind})
+    assert "reversed" in feature(results, "b").flags
+
+
+@pytest.mark.parametrize("by", ["association", "regression"])
+def test_a_feature_that_follows_a_control_s_curve_is_neither_kept_nor_flagged(by):
+    age, first, second = np.random.default_rng(0).normal(size=(3, 3000))
+    columns = {"age": 50 + 10 * age, "x": age**2 + first / 2, "y": age**2 + second}
+    found = feature(analyze(columns, features={"age": {"role": "control"}}, decision={"by": [by]}))
+    assert (found.decision, found.flags) == ("drop", [])
+
+
+def test_a_control_of_many_levels_keeps_the_error_rate():
+    rng = np.random.default_rng(0)
+    site = np.arange(240) // 3
+    columns = {f"x{i}": rng.normal(size=240) for i in range(300)}
+    columns |= {
+        "site": [f"site {i}" for i in site],
+        "y": rng.normal(size=80)[site] + rng.normal(size=240),
+    }
+    results = analyze(columns, tests=["association"], features={"site": {"role": "control"}})
+    p = [found.tests[0].p_value for found in results.features if found.name != "site"]
+    assert np.mean(np.array(p) < 0.05) < 0.08  # It would be 0.11 if the levels cost nothing.
+
+
+def test_hazards_that_cross_in_a_middle_level_are_pointed_out():
+    rng = np.random.default_rng(0)
+    level = rng.integers(3, size=900)
+    days = rng.weibull(np.where(level == 1, 0.5, 1.5)) * np.array([0.5, 1, 2])[level]
+    columns = {"x": np.array([*"abc"])[level], "days": days, "y": rng.random(900) < 0.9}
+    results = analyze(columns, {"name": "y", "type": "survival", "duration": "days"})
+    assert not feature(results).tests[0].conditions[0].met
+
+
+def test_the_widest_ratio_among_many_levels_of_noise_has_an_interval_around_one():
+    rng = np.random.default_rng(0)
+    columns = {
+        f"x{i}": np.char.add("level ", rng.integers(20, size=2000).astype(str)) for i in range(10)
+    }
+    results = analyze(
+        columns | {"y": rng.poisson(0.3, 2000)},
+        {"name": "y", "type": "count"},
+        tests=["association"],
+    )
+    assert sum(found.tests[0].effect.low > 1 for found in results.features) <= 1
+
+
+def test_a_bin_without_follow_up_time_has_no_rate():
+    rng = np.random.default_rng(0)
+    x, days = rng.normal(size=200), rng.exponential(size=200)
+    x[:6], days[:6] = np.nan, 0
+    columns = {"x": x, "days": days, "y": rng.random(200) < 0.7}
+    results = analyze(
+        columns, {"name": "y", "type": "survival", "duration": "days"}, report={"details": "all"}
+    )
+    assert feature(results).chart.bins[-1].estimates == [None]
+    assert b"missing" in render(results, "html")

@@ -182,8 +182,10 @@ def _target_lines(dataset: Dataset, target: Column) -> list[tuple[str, str]]:
         positive, other = target.levels[target.positive], target.levels[1 - target.positive]
         evident = fold(other) in ("0", "false", "no", "n")
         remark = f"the class of interest; the other is {yaml_scalar(other)}"
+        # Survival data take 2 as the event, so these codes are left to the type's own default.
+        off = "# " * (list(target.levels) == ["1", "2"])
         lines.append(
-            (f"  positive: {yaml_scalar(positive)}", remark if evident else f"CHECK: {remark}")
+            (f"  {off}positive: {yaml_scalar(positive)}", remark if evident else f"CHECK: {remark}")
         )
     return lines
 

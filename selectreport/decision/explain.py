@@ -27,7 +27,8 @@ def p_clause(selection: Selection, technique: str | None, name: str) -> str:
 def size_label(selection: Selection, feature: Evidence) -> str:
     """By strength or, for a significant feature of a rare event, by the least risk ratio."""
     target = selection.context.shared.target.margin
-    rare = selection.associated(feature) and target.counts.min() < RARE_EVENT * target.n
+    rates = selection.context.dataset.target.family != target.type
+    rare = selection.associated(feature) and (rates or target.counts.min() < RARE_EVENT * target.n)
     return strength_label(
         feature.strength, feature.risk_ratio.low if rare and feature.risk_ratio else 0
     )
@@ -41,8 +42,11 @@ def ending(feature: Evidence) -> str:
 def figures(test: TestResult, p: str) -> str:
     parts = [p, f"n = {test.n:,}"]
     if effect := test.effect:
+        # A ratio for each unit of a feature can be near 1, and still matter.
+        near = effect.name.endswith("_ratio") and max(effect.high - 1, 1 - effect.low, 1e-9)
+        digits = max(2, 1 - math.floor(math.log10(near))) if near else 2
         value, low, high = (
-            f"{v:.2f}" if 0.1 <= abs(v) < 10 else number(v, 2)
+            f"{v:.{digits}f}" if 0.1 <= abs(v) < 10 else number(v, 2)
             for v in (effect.value, effect.low, effect.high)
         )
         parts.insert(0, f"{effect.label} = {value}, 95% CI {low} to {high}")

@@ -17,7 +17,7 @@ from selectreport.stats.column import Column
 from selectreport.univariate.evidence import presence_only_names
 from selectreport.wording import series
 
-MODEL_FEATURES, MODEL_BLOCKS = 300, 20
+MODEL_FEATURES, MODEL_BLOCKS, MODEL_PAIRS = 300, 20, 10
 FOR_WANT_OF_ROWS = ("not_significant", "too_weak", "low_information", "unstable")
 """Reasons for which a fold may drop a feature that passes on all rows."""
 
@@ -31,6 +31,17 @@ def modelled(selection: Selection) -> list[str]:
     """The features that a model may use, in rank order."""
     allowed = {*(feature.name for feature in selection.modelled), *always_in(selection)}
     return [feature.name for feature in selection.ranked if feature.name in allowed]
+
+
+def interacting(selection: Selection) -> list[tuple[str, str]]:
+    """The clearest pairs in which a significant feature was found by its interaction."""
+    found = [
+        (round(test.log10_p or 0, 8), (min(f.name, test.partner), max(f.name, test.partner)))
+        for f in selection.candidates
+        if f.association and (test := f.association.found_by) and test.partner
+        if selection.associated(f)
+    ]
+    return [*dict.fromkeys(pair for _, pair in sorted(found))][:MODEL_PAIRS]
 
 
 def cross_validation(selection: Selection, model: str, metric: str | None) -> CrossValidation:
@@ -54,8 +65,10 @@ def cross_validation(selection: Selection, model: str, metric: str | None) -> Cr
                 for name, outcome in own.outcomes.items()
                 if outcome.reason in FOR_WANT_OF_ROWS and name not in context.overrides
             ]
-            lists = ([n for n in names if n in allowed] for names in (own.selected, runners_up))
-            folds.append(Fold(train, held, *lists))
+            selected, others = (
+                [n for n in names if n in allowed] for names in (own.selected, runners_up)
+            )
+            folds.append(Fold(train, held, selected, others, interacting(own)))
     notes = []
     if aside := sorted(selection.held_back):
         notes.append(f"The models leave out {series(aside)}: a leak would hide any difference.")
@@ -67,7 +80,17 @@ def cross_validation(selection: Selection, model: str, metric: str | None) -> Cr
         return [presence(c) if c.name in presence_only else c for c in context.sample(names, size)]
 
     block = blocks_of(context.dataset, context.shuffled, MODEL_BLOCKS)[rows]
-    return CrossValidation(learner, ModelInputs(read), folds, block, scheme, model, scoring, notes)
+    return CrossValidation(
+        learner,
+        ModelInputs(read),
+        folds,
+        block,
+        scheme,
+        model,
+        scoring,
+        notes,
+        interacting(selection),
+    )
 
 
 def rejudged(shared: CrossValidation, model: str | None, metric: str | None) -> CrossValidation:

@@ -124,7 +124,8 @@ def notices(
         places = [*map(dataset.rows.locate, blank[:5]), *[""] * len(blank[5:])]
         texts.append(f"Set aside {count(len(blank), 'row')} without any feature: {series(places)}.")
     texts += undeclared_extras(dataset)
-    if [*target.classes] == ["1", "2"] and selection.context.spec.target.positive is None:
+    unusual = target.type == "survival" and target.positive == "1"
+    if [*target.classes] == ["1", "2"] and (unusual or not selection.context.spec.target.positive):
         texts.append(
             f"{target.name} is coded 1 and 2, and {target.positive} is taken as the event. To take "
             "the other, set target.positive."

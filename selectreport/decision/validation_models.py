@@ -83,7 +83,7 @@ def score_models(selection: Selection, sample: ValidationSample) -> list[ModelSc
     shared = CrossValidation(
         learner,
         ModelInputs(lambda asked: [columns[name] for name in asked]),
-        [Fold(np.arange(size), size + np.arange(len(rows)), (), ())],
+        [Fold(np.arange(size), size + np.arange(len(rows)), (), (), folds.interacting(selection))],
         np.append(np.zeros(size, int), block),
         "the validation rows",
         "boosting",

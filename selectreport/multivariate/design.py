@@ -32,7 +32,7 @@ class Block:
 
 
 def _curve_terms(column: Column, present: np.ndarray, span: Span) -> list[tuple[str, np.ndarray]]:
-    """A linear spline with knots at the quintiles, and a step for a band that stands out."""
+    """A cubic spline with knots at the quartiles, and a step for a band that stands out."""
     values = np.where(present, column.values, np.median(column.values[present]))
     margin = encode(column, np.flatnonzero(present))[0]
     least, most = margin.inner_range(margin.fewest)
@@ -40,8 +40,15 @@ def _curve_terms(column: Column, present: np.ndarray, span: Span) -> list[tuple[
     def text(value: float) -> str:
         return (date_text if column.type == "datetime" else number)(min(max(value, least), most))
 
-    knots = np.unique(np.quantile(values, [0.2, 0.4, 0.6, 0.8], method="nearest"))
-    terms = [(f"{column.name} above {text(knot)}", np.maximum(values - knot, 0)) for knot in knots]
+    knots = np.unique(np.quantile(values, [0.25, 0.5, 0.75], method="nearest"))
+    middle, name = float(np.median(values)), column.name
+    with np.errstate(over="ignore"):
+        terms: list[tuple[str, np.ndarray]] = [
+            (f"{name} squared, from {text(middle)}", (values - middle) ** 2),
+            (f"{name} cubed, from {text(middle)}", (values - middle) ** 3),
+            *((f"{name} cubed, above {text(k)}", np.maximum(values - k, 0) ** 3) for k in knots),
+        ]
+    terms = [term for term in terms if usable(term[1]).all()]
     if span:
         inside = (values >= span[0]) & (values <= span[1])
         terms.append((f"{column.name} from {text(span[0])} to {text(span[1])}", inside))

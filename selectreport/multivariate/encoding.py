@@ -10,6 +10,7 @@ from selectreport.multivariate.design import LEVEL_ROWS, block_of
 from selectreport.multivariate.learners import BOOSTED_CLASSES, Learner
 from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.margin import usable
+from selectreport.stats.score import Contrasts
 
 TREE_LEVELS, LINEAR_LEVELS = 250, 30
 """Rarer levels are pooled."""
@@ -59,6 +60,7 @@ class TargetEncoder:
     learner: Learner
     rows: Ints
     block: Ints
+    _products: dict[tuple[str, str], Floats] = field(default_factory=dict)
 
     def suits(self, column: Column) -> bool:
         """Whether a model would overfit its levels."""
@@ -69,6 +71,17 @@ class TargetEncoder:
     @cached_property
     def _most_levels(self) -> float:
         return self.learner.effective_rows(self.rows) / ROWS_PER_LEVEL
+
+    def product(self, first: Column, second: Column) -> Floats:
+        """Of the two features' contrasts whose product says most about the training rows."""
+        if (key := (first.name, second.name)) not in self._products:
+            a, b = (Contrasts.of(column).series for column in (first, second))
+            weight, outcomes = self.learner.weight[self.rows], self.learner.outcomes(self.rows)
+            scores = weight * (outcomes - np.average(outcomes, axis=0, weights=weight)).T
+            sizes = sum(np.square((a[:, self.rows] * y) @ b[:, self.rows].T) for y in scores)
+            best = np.argwhere(sizes == np.max(sizes, initial=0))[:1]
+            self._products[key] = (a[best[:, 0]] * b[best[:, 1]]).T
+        return self._products[key]
 
     def __call__(self, column: Column) -> Floats:
         """Standardised, with missing values as one more level."""

@@ -240,9 +240,8 @@ def _pair_chart(
         for cell, bin in zip(used, drawn.bins, strict=True)
         if bin.n >= fewest_rows(len(rows))
     }
-    series = int(
-        np.ptp([[e.value for e in bin.estimates if e] for bin in drawn.bins], axis=0).argmax()
-    )
+    values = [[e.value for e in bin.estimates if e] for bin in drawn.bins if all(bin.estimates)]
+    series = int(np.ptp(values, axis=0).argmax()) if values else 0
     table = [[shown.get(i * len(panels) + j) for j in range(len(panels))] for i in range(len(bins))]
     picture = Chart(
         measure=drawn.measure,

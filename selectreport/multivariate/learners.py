@@ -19,6 +19,8 @@ ROUNDS, LEARNING_RATE = 60, 0.15
 BOOSTED_CLASSES = 12
 """Boosting grows a tree for every class in every round. More classes than this get a forest."""
 FOREST_TREES = 30
+LEAF_ROWS = 5
+"""As few as a decision may rest on, so that trees can use any flag that the tests keep."""
 LEAST_PROBABILITY = 1e-6
 AMPLE_ROWS, MOST_PENALTY = 6000, 20
 """With fewer effective rows, the ridge penalty on a leaf's value grows from 1 to this."""
@@ -118,7 +120,7 @@ class Learner(ABC):
         settings = objective | {
             "learning_rate": LEARNING_RATE * (ROUNDS / rounds) ** 0.5,
             "num_leaves": min(24, max(4, int(effective) // 100)),
-            "min_data_in_leaf": min(20, max(2, len(x) // 10)),
+            "min_data_in_leaf": min(LEAF_ROWS, max(2, len(x) // 10)),
             "min_data_per_group": min(50, max(2, len(x) // 20)),
             "max_bin": 63,
             "lambda_l2": design_effect * min(MOST_PENALTY, max(1, AMPLE_ROWS / effective)),

@@ -65,6 +65,8 @@ class Request:
     presence_only: Collection[str] = ()
     overridden: Collection[str] = ()
     controls: Collection[str] = ()
+    evident: Collection[str] = ()
+    """The features that are significant on their own."""
     dependence: Dependence | None = None
     curves: Mapping[str, Span] | None = None
     """The numbers that enter as curves, each with any band that stands out."""
@@ -229,8 +231,12 @@ def _blocks(columns: Sequence[Column], model: _Model) -> tuple[list[Block], dict
         if room < 0:
             left_out[column.name] = model.no_room()
             continue
-        # A category leaves a term for each later feature, or else half of the room.
-        levels = min(model.limits.levels, max(room - len(columns[place:]), room // 2, 2))
+        levels = max(room, model.room() // 2, 2)
+        waiting = sum(later.name in model.request.evident for later in columns[place:])
+        if waiting and column.name not in model.request.controls:
+            # A category leaves a term for each of those, or else half of the room.
+            levels = max(room - waiting, room // 2, 2)
+        levels = min(model.limits.levels, levels)
         fewest, presence_only = model.fewest_rows(), column.name in model.request.presence_only
         block = block_of(
             column, levels, fewest, presence_only=presence_only, curves=model.request.curves
@@ -319,16 +325,21 @@ def _notes(blocks: Sequence[Block], tests: dict[str, _Test], layout: Layout) -> 
 
 
 def _turned(
-    model: _Model, fit: LinearFit | LogitFit | RobustFit, layout: Layout
+    model: _Model, fit: LinearFit | LogitFit | RobustFit, design: Design, layout: Layout
 ) -> dict[str, float]:
     target = model.target
-    if len(fit.coefficients) > 1 or isinstance(fit, RobustFit):
+    if len(fit.coefficients) > 1:
         return {}
-    y = target.codes == model.others[0] if model.others else target.margin.values[target.codes]
-    alone = fit.terms @ standard(y * 1.0) / fit.n**0.5
-    single = {name: s.start for name, s in layout.spans.items() if s.stop - s.start == 1}
-    beta = fit.coefficients[0]
-    return {n: float(beta[i]) for n, i in single.items() if alone[i] * np.sign(beta[i]) < -CLEAR_Z}
+    if isinstance(fit, RobustFit):
+        response = fit.fits[0].response
+        y = response.weight * response.state(np.full(fit.n, response.intercept)).residuals
+    else:
+        y = target.codes == model.others[0] if model.others else target.margin.values[target.codes]
+    alone, beta = fit.terms @ standard(y) / fit.n**0.5, fit.coefficients[0]
+    # A second term for being missing leaves the first its meaning. Levels and curves do not.
+    bent = {*design.factors, *(model.request.curves or ())}
+    slopes = {n: s.start for n, s in layout.spans.items() if s.stop - s.start == 1 or n not in bent}
+    return {n: float(beta[i]) for n, i in slopes.items() if alone[i] * np.sign(beta[i]) < -CLEAR_Z}
 
 
 def regress(columns: Sequence[Column], request: Request) -> Fitted:
@@ -403,5 +414,5 @@ def regress(columns: Sequence[Column], request: Request) -> Fitted:
         layout.aliased,
         exact,
         fit.separated,
-        _turned(model, fit, layout),
+        _turned(model, fit, design, layout),
     )

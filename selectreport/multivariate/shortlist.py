@@ -140,7 +140,7 @@ def _conclusion(
     text = f"With {count(chosen, 'feature')}, the held-out score is {_figure(scores[chosen])} "
     text += f"({metric})"
     if best == chosen:
-        text += ", the best of any size."
+        text += f", the best of any size up to {max(scores):,}."
     else:
         text += f"; the best is {_figure(scores[best])}, with {best:,}."
     if enough != chosen:

@@ -11,7 +11,7 @@ import numpy as np
 from selectreport.multivariate.encoding import ModelInputs, TargetEncoder
 from selectreport.multivariate.learners import BOOSTED_CLASSES, Learner
 from selectreport.multivariate.metrics import Metric, UnfitMetricError
-from selectreport.multivariate.models import FittedModel, fit_model
+from selectreport.multivariate.models import FittedModel, Pairs, fit_model
 from selectreport.results import Estimate
 from selectreport.stats.column import Floats, Ints
 from selectreport.stats.tails import critical
@@ -28,6 +28,7 @@ class Fold(NamedTuple):
     selected: Sequence[str]
     runners_up: Sequence[str]
     """The features whose evidence fell short on those rows, best first."""
+    pairs: Pairs
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,8 @@ class CrossValidation:
     model: str
     metric: Metric
     notes: Sequence[str] = ()
+    pairs: Pairs = ()
+    """Those found on all rows."""
     _fits: dict[tuple[str, int | None, frozenset[str]], FittedModel] = field(default_factory=dict)
 
     @cached_property
@@ -52,7 +55,10 @@ class CrossValidation:
     def fit(self, fold: int | None, names: Collection[str]) -> FittedModel:
         """On a fold's training rows, or with None on all rows. Each model is fitted once."""
         if (key := (self.model, fold, frozenset(names))) not in self._fits:
-            self._fits[key] = fit_model(self.model, self._encoders[fold], self.inputs, [*names])
+            pairs = self.pairs if fold is None else self.folds[fold].pairs
+            self._fits[key] = fit_model(
+                self.model, self._encoders[fold], self.inputs, [*names], pairs
+            )
         return self._fits[key]
 
     def scores(self, names: Sequence[Collection[str]]) -> Floats:

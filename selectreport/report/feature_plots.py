@@ -30,7 +30,8 @@ def target_plot(feature: Feature, chart: Chart, results: ResultsFile, room: floa
         panels.append(panel)
 
     style = figures.rate if rates else lambda value: figures.number(value, 4)
-    firsts = [next(e.value for e in bin.estimates if e) for bin in chart.bins] + chart.overall[:1]
+    firsts = [next((e.value for e in bin.estimates if e), None) for bin in chart.bins]
+    firsts.append(chart.overall[0])
     *values, overall_text = map(figures.rate, firsts) if rates else figures.column(firsts)
     rows = []
     for bin, value in zip(chart.bins, values, strict=True):

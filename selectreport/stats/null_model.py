@@ -25,7 +25,7 @@ from selectreport.stats.survival import RiskSets
 
 MOST_CLASSES, CONTROL_LEVELS = 8, 100
 MOST_KNOTS, ROWS_PER_KNOT, MOST_PRODUCTS = 6, 100, 15
-EVENTS_PER_STRATUM = 25
+EVENTS_PER_STRATUM, MOST_LEVERAGE = 25, 0.9
 
 
 def scores_of(margin: Margin) -> Side:
@@ -150,6 +150,10 @@ class ScoreTest(NamedTuple):
     series: int
 
 
+def _inverse(basis: Floats, slope: Floats) -> Floats:
+    return np.linalg.pinv((basis * slope) @ basis.T, 1e-10, hermitian=True)
+
+
 @dataclass(frozen=True, eq=False)
 class Residuals:
     """Of one response, row by row."""
@@ -167,9 +171,13 @@ class Residuals:
     usual_slope: float
     heaviness: Floats
     """Each row's weight as a share of the largest."""
+    restored: Floats
+    """Fitting the controls shrinks each score's square; this factor undoes that, as in HC2."""
+    inverse: Floats
+    """Of the controls' information, on all rows."""
 
     @classmethod
-    def of(cls, response: Response, state: State) -> "Residuals":
+    def of(cls, response: Response, state: State, basis: Floats) -> "Residuals":
         weight, residuals, growth = response.weight, state.residuals, np.ones(len(response.y))
         if response.likelihood == "ols":
             squares = weight * np.square(residuals)
@@ -185,7 +193,10 @@ class Residuals:
             weight, growth = weight / (1 + excess), 1 + excess / (1 + excess)
         scores, slope = weight * residuals, weight * state.variance
         variance = response.weight * slope
-        variance *= np.square(scores).sum() / max(variance.sum(), 1e-300)
+        inverse = _inverse(basis, slope)
+        leverage = np.einsum("ij,ij->j", inverse @ basis, basis) - 1 / max(slope.sum(), 1e-300)
+        restored = 1 / (1 - np.clip(slope * leverage, 0, MOST_LEVERAGE))
+        variance *= np.square(scores) @ restored / max(variance.sum(), 1e-300)
         return cls(
             scores,
             slope,
@@ -194,6 +205,8 @@ class Residuals:
             float(scores @ residuals / max(slope.sum(), 1e-300)),
             float(slope.sum() / np.count_nonzero(weight)) or 1.0,
             response.weight / response.weight.max(),
+            restored,
+            inverse,
         )
 
     def squares(self, shift: Floats, rows: Ints | slice) -> Floats:
@@ -205,7 +218,7 @@ class Residuals:
         centred = self.scores[rows] - self.slope[rows] * shift
         relieved = np.square(centred) / np.maximum(1 + self.growth[rows] * shift, 1)
         plain = np.square(self.scores[rows])
-        return plain + self.heaviness[rows] * (relieved - plain)
+        return (plain + self.heaviness[rows] * (relieved - plain)) * self.restored[rows]
 
 
 def _deskewed(total: Floats, variance: Floats, jump: Floats) -> Floats:
@@ -232,11 +245,13 @@ class NullModel:
             # The tests then hold even if a control's hazards are not proportional.
             sets = RiskSets(target.duration, found[0].y > 0, strata)
             self._tested = [GlmFit(replace(found[0], sets=sets), self.basis)]
-            self.residuals = [Residuals.of(fit.response, fit.state) for fit in self._tested]
+            self.residuals = [
+                Residuals.of(fit.response, fit.state, self.basis) for fit in self._tested
+            ]
 
     def _fit(self, found: Sequence[Response]) -> None:
         self.fits = self._tested = [GlmFit(response, self.basis) for response in found]
-        self.residuals = [Residuals.of(fit.response, fit.state) for fit in self.fits]
+        self.residuals = [Residuals.of(fit.response, fit.state, self.basis) for fit in self.fits]
 
     def reading(self, companion: str) -> "NullModel":
         """The model for a companion that looks at another side of an ordered target."""
@@ -264,23 +279,26 @@ class NullModel:
         weight = np.zeros(len(fit.response.y))
         weight[rows] = fit.response.weight[rows]
         response = replace(fit.response, weight=weight)
-        return Residuals.of(response, response.state(fit.beta @ self.basis))
+        return Residuals.of(response, response.state(fit.beta @ self.basis), self.basis)
 
     def series(self) -> Floats:
         """The standardised scores of each response."""
         return np.array([r.scores / (r.scores.std() or 1.0) for r in self.residuals])
 
-    def _basis_on(self, rows: Ints | slice) -> Floats:
-        return self.basis if isinstance(rows, slice) else self.basis.take(rows, axis=1)
+    def _basis_on(self, rows: Ints | slice, found: Residuals) -> tuple[Floats, Floats]:
+        """The controls' terms on these rows, and the inverse of their information."""
+        if isinstance(rows, slice):
+            return self.basis, found.inverse
+        basis = self._by_row.take(rows, axis=0).T
+        return basis, _inverse(basis, found.slope[rows])
 
     def given_controls(
         self, terms: Floats, rows: Ints | slice, found: Residuals | None = None
     ) -> Floats:
         """What the controls, and a constant, leave of each term."""
-        basis = self._basis_on(rows)
-        weighted = basis * (found or self.residuals[0]).slope[rows]
-        inverse = np.linalg.pinv(weighted @ basis.T, 1e-10, hermitian=True)
-        return terms - (terms @ weighted.T) @ inverse @ basis
+        found = found or self.residuals[0]
+        basis, inverse = self._basis_on(rows, found)
+        return terms - (terms * found.slope[rows]) @ basis.T @ inverse @ basis
 
     def _trend(self, x: Floats, rows: Ints | slice, series: int) -> ScoreTest:
         found = self.on(rows, series)
@@ -299,23 +317,24 @@ class NullModel:
     def _levels(self, codes: Ints, rows: Ints | slice, series: int) -> ScoreTest:
         from scipy.sparse import csc_array
 
-        found, basis = self.on(rows, series), self._basis_on(rows)
+        basis, inverse = self._basis_on(rows, found := self.on(rows, series))
         scores, slope, modelled = found.scores[rows], found.slope[rows], found.variance[rows]
+        by_row = self._by_row if isinstance(rows, slice) else basis.T
 
-        by_row = self._by_row if isinstance(rows, slice) else self._by_row.take(rows, axis=0)
+        levels = csc_array((slope, codes, np.arange(len(codes) + 1)))
 
         def by_level(values: Floats) -> Floats:
-            levels = csc_array((values, codes, np.arange(len(codes) + 1)))
+            levels.data = values
             return np.asarray(levels @ by_row)
 
         slopes = by_level(slope)
         mass = np.maximum(slopes[:, 0], 1e-300)
-        fitted = slopes @ np.linalg.pinv((basis * slope) @ basis.T, 1e-10, hermitian=True)
+        fitted = slopes @ inverse
         sums = np.bincount(codes, scores) - fitted @ (basis @ scores)
-        squares = found.squares((sums / mass)[codes], rows)
+        squares = found.squares((sums / mass).take(codes), rows)
         # A level without an event has tiny squares, so there the model's variance counts.
         robust = np.bincount(codes, squares) >= np.bincount(codes, modelled)
-        spread = by_level(squares := np.where(robust[codes], squares, modelled))
+        spread = by_level(squares := np.where(robust.take(codes), squares, modelled))
         variance = np.diag(spread[:, 0]) - fitted @ spread.T - spread @ fitted.T
         variance += fitted @ ((basis * squares) @ basis.T) @ fitted.T
         scale = np.outer(*[np.sqrt(np.maximum(spread[:, 0], 1e-300))] * 2)

@@ -10,7 +10,6 @@ from selectreport.decision.explain import ending, figures, p_clause, p_of
 from selectreport.decision.flags import CHECK_TIMING
 from selectreport.decision.selection import Selection
 from selectreport.decision.technique import Judgement, Review, Sign, Technique, by_p_value
-from selectreport.execution.context import Context
 from selectreport.multivariate.design import Span
 from selectreport.multivariate.regression import ABOUT, Fitted, Request, regress
 from selectreport.stats.companions import COMPANIONS
@@ -62,7 +61,8 @@ def _without_term(feature: Evidence, alpha: float) -> Part | None:
     return max((p for p in parts if p.share > least), key=lambda p: p.share, default=None)
 
 
-def _fit(context: Context, candidates: Sequence[Evidence]) -> Fitted:
+def _fit(selection: Selection, candidates: Sequence[Evidence]) -> Fitted:
+    context = selection.context
     spec, options = context.spec, context.spec.tests.regression
     assert options
     decides = "regression" in spec.deciders
@@ -91,6 +91,7 @@ def _fit(context: Context, candidates: Sequence[Evidence]) -> Fitted:
         rows=rows,
         family=sum(name not in context.controls for name in names),
         controls=context.controls,
+        evident={feature.name for feature in candidates if selection.associated(feature)},
         alpha=spec.decision.alpha,
         correction=spec.decision.correction,
         decides=decides,
@@ -122,6 +123,9 @@ def _fit(context: Context, candidates: Sequence[Evidence]) -> Fitted:
             f"The fit has no term for the effect found in {series(list(exempt))}, "
             "so that is no ground for removal."
         )
+    if not decides and any(f.type in QUANTITIES for f in strongest if f.name in context.controls):
+        notes.append("Controls are straight lines here, so a feature may gain from their curves.")
+        fitted.cautious = {}
     fitted.family = request.family
     beyond = dict.fromkeys(names[most:], f"The fit takes the {most:,} strongest features.")
     fitted.summary.notes.extend(notes)
@@ -158,7 +162,7 @@ class RegressionTests(Technique):
     def review(self, selection: Selection) -> Review:
         if not (modelled := [f for f in selection.candidates if f.name not in selection.held_back]):
             return Review()
-        fitted = _fit(selection.context, modelled)
+        fitted = _fit(selection, modelled)
         why = "It may give the target away, which would hide what the others add."
         fitted.summary.not_fitted.update(dict.fromkeys(sorted(selection.held_back), why))
         return Review(_judge(selection, fitted), fitted.tests, fitted, fitted.family)

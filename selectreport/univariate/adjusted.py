@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from selectreport.results import Condition, Effect, TestResult
-from selectreport.stats.bins import fold
+from selectreport.stats.bins import commonest, fold
 from selectreport.stats.column import Floats, Ints
 from selectreport.stats.dependence import Inflation, series_of, standard
-from selectreport.stats.glm import GlmFit
+from selectreport.stats.glm import GlmFit, State
 from selectreport.stats.intervals import Explained, fisher_interval
 from selectreport.stats.margin import Margin
 from selectreport.stats.measurement import Statistic, effect
@@ -21,13 +21,14 @@ from selectreport.stats.pair import Pair
 from selectreport.stats.permutation import PValue
 from selectreport.stats.subsets import Subsets
 from selectreport.stats.survival import concordance, log_rank
-from selectreport.stats.tails import Z95, chi2_tail, f_tail
+from selectreport.stats.tails import chi2_tail, critical, f_tail
 from selectreport.univariate.findings import Choice, Finding, TestSettings, verdict_fields
+from selectreport.univariate.rates import RATIO_EVENTS
 from selectreport.wording import number, p_text, p_words, series
 
-MOST_LEVELS, RATIO_EVENTS = 200, 5
+MOST_LEVELS = 200
 CONCORDANCE_ROWS = 5_000
-PROPORTIONAL = 0.01
+PROPORTIONAL, CHECKED_LEVELS = 0.01, 6
 RATIOS = {
     "poisson": ("rate_ratio", "Rate ratio", "rate"),
     "cox": ("hazard_ratio", "Hazard ratio", "hazard"),
@@ -69,16 +70,17 @@ def _tail(statistic: float, df: int, inflation: Inflation, tried: int) -> PValue
     return PValue(min(tail + math.log10(tried), 0.0), "large_sample" if exact else "approximate")
 
 
-def _contrast(model: NullModel, pair: Pair) -> tuple[Floats, np.ndarray, str] | None:
-    """The term whose coefficient is the effect, the rows that it covers, and what it compares."""
+def _contrast(model: NullModel, pair: Pair) -> tuple[Floats, np.ndarray, str, int] | None:
+    """The term whose coefficient is the effect, the rows that it covers, what it compares,
+    and from how many comparisons it was picked."""
     (rows, codes, _), x = pair.coding(), pair.x
     where, n = slice(None) if rows is None else rows, len(model.target.values)
     term, used = np.zeros(n), np.zeros(n, bool)
     if x.ordered:
         term[where], used[where] = (x.values - x.as_values.mean)[codes], True
         unit = {"datetime": "day", "ordinal": "step"}.get(x.type, "unit")
-        return term, used, f"for each {unit} of {x.name}"
-    high, low = 1, 0
+        return term, used, f"for each {unit} of {x.name}", 1
+    high, low, pairs = 1, 0, 1
     if len(x) > 2:
         fit = model.fits[0]
         events, expected = (
@@ -91,21 +93,23 @@ def _contrast(model: NullModel, pair: Pair) -> tuple[Floats, np.ndarray, str] | 
         low, *_, high = clear[
             np.argsort((events / np.maximum(expected, 1e-300))[clear], kind="stable")
         ].tolist()
+        pairs = math.comb(len(clear), 2)
     term[where], used[where] = codes == high, (codes == high) | (codes == low)
-    return term, used, f"where {x.name} is {x.label(high)} as where it is {x.label(low)}"
+    return term, used, f"where {x.name} is {x.label(high)} as where it is {x.label(low)}", pairs
 
 
-def _proportional(fit: GlmFit) -> Condition:
-    """Grambsch and Therneau's (1994) test, against the rank of time."""
-    hazards = fit.state.hazards
+def _proportional(state: State, weights: Floats, terms: Floats) -> Condition:
+    """Grambsch and Therneau's (1994) test of all the terms together, against the rank of time."""
+    hazards = state.hazards
     assert hazards
-    weight = fit.response.weight[hazards.sets.events]
+    weight = weights[hazards.sets.events]
     steps = np.bincount(hazards.sets.at, weight)
     time = (np.cumsum(steps) - steps / 2)[hazards.sets.at]
     time = weight * (time - np.average(time, weights=weight))
-    residuals = hazards.schoenfeld(fit.terms[-1], fit.means[-1])
-    variance = np.square(time).sum() * np.average(residuals**2, weights=weight)
-    log10_p = chi2_tail(float(time @ residuals) ** 2 / max(variance, 1e-300), 1)
+    residuals = np.array([*map(hazards.schoenfeld, terms, hazards.means(terms))])
+    variance = np.square(time).sum() * (residuals * weight) @ residuals.T / weight.sum()
+    drift = residuals @ time
+    log10_p = chi2_tail(float(drift @ np.linalg.pinv(variance, hermitian=True) @ drift), len(terms))
     return Condition(
         requirement=f"The hazard ratio is steady over time (Schoenfeld p ≥ {PROPORTIONAL})",
         figure=f"p = {p_text(log10_p)}",
@@ -113,19 +117,40 @@ def _proportional(fit: GlmFit) -> Condition:
     )
 
 
+def _proportional_levels(model: NullModel, pair: Pair) -> Condition:
+    """Of the commonest levels, each at its own ratio of observed to expected events."""
+    null, (rows, codes, _) = model.fits[0], pair.coding()
+    response, level = null.response, np.full(len(model.target.values), len(pair.x))
+    level[slice(None) if rows is None else rows] = codes
+    weight = response.weight * (level < len(pair.x))
+    events, expected = (
+        np.bincount(level, weight * v) + 0.5 for v in (response.y, null.state.variance)
+    )
+    state = replace(response, weight=weight).state(
+        null.beta @ model.basis + np.log(events / expected)[level]
+    )
+    tested = commonest(
+        np.bincount(codes, response.y[slice(None) if rows is None else rows]), CHECKED_LEVELS
+    )
+    return _proportional(state, weight, 1.0 * (level == tested[: len(pair.x) - 1, None]))
+
+
 def _ratio(model: NullModel, pair: Pair, design_effect: float) -> dict[str, Any]:
     """The rate ratio or the hazard ratio, from a fit of the feature beside the controls."""
     null, contrast = model.fits[0], _contrast(model, pair)
     if not contrast:
         return {}
-    term, used, compared = contrast
+    term, used, compared, pairs = contrast
     scale = float(term[used].std()) or 1.0
     response = replace(null.response, weight=null.response.weight * used)
     fit = GlmFit(response, np.vstack([model.basis, term / scale]), null.beta)
     if fit.diverging[-1] or not fit.inverse[-1, -1]:
         return {"note": "The ratio has no finite estimate: the feature separates the events."}
     robust = model.target.weight is not None
-    half = Z95 * (fit.covariance(robust=robust)[-1, -1] * design_effect) ** 0.5
+    half = (
+        critical("normal", 0.05 / pairs, ())
+        * (fit.covariance(robust=robust)[-1, -1] * design_effect) ** 0.5
+    )
     ratio, low, high = np.exp(
         np.clip((fit.beta[-1] + np.array([0, -half, half])) / scale, -700, 700)
     ).tolist()
@@ -140,8 +165,14 @@ def _ratio(model: NullModel, pair: Pair, design_effect: float) -> dict[str, Any]
             name, label, ratio, (low, high), f"the {noun} of {pair.y.name} {how} {compared}"
         )
     }
+    if pairs > 1:
+        fields["note"] = f"The interval allows for picking the widest of {pairs:,} pairs of levels."
     if (duration := model.target.duration) is not None:
-        fields["conditions"] = [_proportional(fit)]
+        fields["conditions"] = [
+            _proportional(fit.state, response.weight, fit.terms[-1:])
+            if len(pair.x) == 2 or pair.x.ordered
+            else _proportional_levels(model, pair)
+        ]
         # A hash of the values picks the rows, so that their order cannot matter.
         mixed = (np.sin(duration * 1e3 + term / scale * 1e4) * 1e4) % 1
         rows = np.flatnonzero(used & (mixed <= CONCORDANCE_ROWS / used.sum()))
@@ -154,7 +185,7 @@ def _ratio(model: NullModel, pair: Pair, design_effect: float) -> dict[str, Any]
 
 
 def _partial_r(found: ScoreTest, explained: Explained, x: Margin) -> Effect:
-    r = min(found.share, 1.0) ** 0.5
+    r = min(max(found.share, 0.0), 1.0) ** 0.5
     if found.df > 1 or x.type == "categorical":
         low, high = explained.around(r * r)
         return effect("score_r", "Partial r", r, (low**0.5, high**0.5))
@@ -165,7 +196,7 @@ def _partial_r(found: ScoreTest, explained: Explained, x: Margin) -> Effect:
 def _explained(found: ScoreTest, n: int, design_effect: float) -> Explained:
     rows = min(found.statistic / found.share, n - 1) if found.share > 1e-12 else n - 1
     return Explained.from_share(
-        min(found.share, 1.0), max(rows, found.df + 2), found.df, 1.0, design_effect
+        min(max(found.share, 0.0), 1.0), max(rows, found.df + 2), found.df, 1.0, design_effect
     )
 
 

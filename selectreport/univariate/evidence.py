@@ -12,7 +12,7 @@ from selectreport.data import Dataset
 from selectreport.errors import DataError
 from selectreport.results import Chart, ColumnType, Effect, Profile, TestResult
 from selectreport.spec import Spec
-from selectreport.stats.column import Column, Floats
+from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.dependence import standard
 from selectreport.stats.margin import fewest_rows
 from selectreport.stats.pair import Coded, Pair, pair_up
@@ -28,7 +28,7 @@ from selectreport.univariate.findings import Finding, TestSettings
 from selectreport.univariate.hints import Hint, dependence_hints
 from selectreport.univariate.planner import Plan, Screen, misfit, plan_feature
 from selectreport.univariate.profile import profile
-from selectreport.univariate.rates import reweighed
+from selectreport.univariate.rates import reweighed, standardised_ratio
 from selectreport.univariate.scores import score_halves, score_result
 
 DRAWN = ("band", "levels", "cycle")
@@ -250,18 +250,22 @@ def _changes(context: FeatureContext, planned: Planned, weight: float) -> Part:
     )
 
 
+def _row_bins(bins: Bins) -> Ints:
+    """Each row's bin. A row that is in none gets the next number."""
+    codes = bins.of_rows()
+    if bins.values and not bins.missingness and bins.values.n < len(codes):
+        rows = np.arange(len(codes))
+        codes[np.setdiff1d(rows, bins.values.coding().pick(rows))] = len(bins.labels)
+    return codes
+
+
 def draw(context: FeatureContext, bins: Bins, design_effect: float, *, curves: bool) -> Chart:
     drawn, target = chart(bins, design_effect, context.mean_effect), context.dataset.target
     if not (model := context.settings.null_model) or not target.extras:
         return publishable(drawn, bins)
-    codes = bins.of_rows()
-    if bins.values and not bins.missingness and bins.values.n < len(codes):
-        codes[
-            np.setdiff1d(np.arange(len(codes)), bins.values.coding().pick(np.arange(len(codes))))
-        ] = len(drawn.bins)
     drawn = reweighed(
         drawn,
-        codes,
+        _row_bins(bins),
         target,
         context.target,
         design_effect,
@@ -308,8 +312,11 @@ def run_tests(context: FeatureContext, planned: Planned) -> Evidence:
     )
     evidence.chart = draw(context, bins, design_effect, curves=True)
     charts = [evidence.chart, *(test.chart for test in found.tests if test.chart)]
-    if not settings.null_model:
+    if not (model := settings.null_model):
         evidence.risk_ratio = risk_ratio(charts, target, column.name, design_effect)
+    elif 10 ** (found.log10_p or 0) <= settings.alpha:
+        views = model, chart(bins, 1, 1), _row_bins(bins)
+        evidence.risk_ratio = standardised_ratio(*views, column.name, design_effect)
     subject = Subject(
         context, column, values or missingness or pair, bins, findings, settings, found.log10_p
     )

@@ -2,16 +2,23 @@
 
 import numpy as np
 
-from selectreport.results import Chart, Curves, Estimate
+from selectreport.results import Chart, Curves, Effect, Estimate
 from selectreport.stats.bins import commonest
 from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.margin import fewest_rows
+from selectreport.stats.measurement import effect
+from selectreport.stats.null_model import NullModel
 from selectreport.stats.pair import Coded
 from selectreport.stats.survival import RiskSets, kaplan_meier
 from selectreport.stats.tails import Z95
 from selectreport.univariate.chart import MOST_SERIES
+from selectreport.wording import number
+from selectreport.wording import series as listed
 
 CURVE_POINTS, AT_RISK_EVERY = 41, 10
+
+
+RATIO_EVENTS = 5
 
 
 def outcomes(coded: Coded) -> list[Floats]:
@@ -25,12 +32,13 @@ def outcomes(coded: Coded) -> list[Floats]:
 
 def _ratios(
     y: Floats, target: Column, codes: Ints, design_effect: float, *, shares: bool
-) -> list[Estimate]:
+) -> list[Estimate | None]:
     """Each bin's weighted total over its rows, exposure or time, with a linearised error."""
     weight = np.ones(len(y)) if target.weight is None else target.weight
     over = target.exposure if target.duration is None else target.duration
     mass = weight if over is None else weight * over
-    total = np.maximum(np.bincount(codes, mass), 1e-300)
+    total = np.bincount(codes, mass)
+    known, total = total > 0, np.where(total > 0, total, 1)
     value = np.bincount(codes, weight * y) / total
     rows = np.maximum(np.bincount(codes), 2)
     variance = np.bincount(codes, np.square(weight * y - mass * value[codes])) * rows / (rows - 1)
@@ -50,7 +58,8 @@ def _ratios(
             np.clip((value + k / 2 - half) / scale, 0, value),
             np.maximum((value + k / 2 + half) / scale, value),
         )
-    return [Estimate(value=v, low=a, high=b) for v, a, b in np.c_[value, low, high].tolist()]
+    found = np.c_[known, value, low, high].tolist()
+    return [Estimate(value=v, low=a, high=b) if ok else None for ok, v, a, b in found]
 
 
 def _curves(sets: RiskSets, target: Column, codes: Ints, size: int) -> Curves:
@@ -91,7 +100,8 @@ def reweighed(
     size, shares = len(chart.bins), chart.measure == "rate" and target.duration is None
     series = outcomes(coded)
     columns = [_ratios(y, target, codes, design_effect, shares=shares) for y in series]
-    overall = [_ratios(y, target, 0 * codes, 1.0, shares=shares)[0].value for y in series]
+    whole = (_ratios(y, target, 0 * codes, 1.0, shares=shares)[0] for y in series)
+    overall = [found.value if found else 0.0 for found in whole]
     names = chart.series
     if target.family != target.type:
         per = (
@@ -113,3 +123,47 @@ def reweighed(
         "curves": _curves(sets, target, codes, size) if sets else None,
     }
     return chart.model_copy(update=update)
+
+
+def standardised_ratio(
+    model: NullModel, drawn: Chart, codes: Ints, name: str, design_effect: float
+) -> Effect | None:
+    """Observed over expected events in the bin where that is most clearly high, against elsewhere.
+
+    The expected events allow for the weights, exposure, censoring and controls.
+    """
+    response, state, target = model.fits[0].response, model.fits[0].state, model.target
+    if len(model.fits) > 1 or response.likelihood == "ols":
+        return None
+    y, mean, size = response.y, response.y - state.residuals, len(drawn.bins)
+    if response.likelihood == "logistic" and 2 * response.weight @ y > response.weight.sum():
+        return None
+    weighted = response.weight * y
+    events, observed, expected, squares = (
+        np.bincount(codes, values, size)[:size]
+        for values in (y, weighted, response.weight * mean, weighted * weighted)
+    )
+    found = []
+    for i, bin in enumerate(drawn.bins):
+        others, due = observed.sum() - observed[i], expected.sum() - expected[i]
+        if (
+            min(events[i], bin.n) >= RATIO_EVENTS
+            and min(others, due, expected[i]) > 1e-9
+            and bin.kind != "other"
+        ):
+            variance = squares[i] / observed[i] ** 2 + (squares.sum() - squares[i]) / others**2
+            ratio = observed[i] / expected[i] / (others / due)
+            found.append((ratio, np.exp(Z95 * (variance * design_effect) ** 0.5), bin.label))
+    if not found:
+        return None
+    ratio, spread, label = max(found, key=lambda entry: round(entry[0] / entry[1], 9))
+    what = (
+        f"Rows with {drawn.series[0]}"
+        if response.likelihood == "logistic"
+        else f"Events of {target.name}"
+    )
+    given = f", given {listed(model.controls)}," if model.controls else ""
+    where = (
+        f"{what} are{given} {number(ratio, 2)} times as common where {name} is {label} as elsewhere"
+    )
+    return effect("risk_ratio", "Risk ratio", ratio, (ratio / spread, ratio * spread), where)

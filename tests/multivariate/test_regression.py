@@ -149,3 +149,12 @@ def test_a_large_fit_refits_for_no_feature_whose_wald_test_is_overwhelming():
     results = analyze(columns, {"name": "y", "type": "categorical"}, tests=["regression"])
     assert results.selected == ["x0"]
     assert evidence(results, "x0", "regression").symbol == "Wald χ²"
+
+
+def test_noise_takes_no_room_from_a_category_s_rarer_levels():
+    rng = np.random.default_rng(0)
+    level = rng.choice(16, 1500, p=[0.07] * 12 + [0.04] * 4)
+    y = np.r_[[0] * 12, 1.6, -3, 1.6, -3][level] + rng.logistic(size=1500) > 2.6
+    columns = {f"x{i}": rng.normal(size=1500) for i in range(30)}
+    columns |= {"level": np.char.add("level ", level.astype(str)), "y": y}
+    assert "level" in analyze(columns, tests=["regression"]).selected

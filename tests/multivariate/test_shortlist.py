@@ -308,3 +308,20 @@ def test_the_best_few_on_ames_are_not_all_about_the_garage():
     found = shortlisted(houses.rename(columns={"SalePrice": "y"}), decision={"top_k": 10}).selected
     assert sum("Garage" in name for name in found) <= 1
     assert any("Bsmt" in name for name in found)
+
+
+def test_a_pair_that_matters_only_together_leads_the_order():
+    rng = np.random.default_rng(0)
+    x, (a, b) = rng.normal(size=(5, 2000)), rng.integers(2, size=(2, 2000))
+    y = x.sum(axis=0) / 2 + 2 * (a != b) - 1 + rng.logistic(size=2000) > 0
+    columns = {f"x{i}": values for i, values in enumerate(x)} | {"a": a, "b": b, "y": y}
+    assert {*shortlisted(columns, decision={"top_k": 3}).selected} > {"a", "b"}
+
+
+def test_a_rare_flag_with_a_large_effect_is_needed():
+    x, noise = np.random.default_rng(0).normal(size=(2, 2000))
+    flag = np.arange(2000) < 15
+    assert {*shortlisted({"x": x, "flag": flag, "y": x + 12 * flag + noise}).selected} == {
+        "x",
+        "flag",
+    }

@@ -50,7 +50,11 @@ def period_plots(results: ResultsFile, most: int) -> list[Plot]:
             panel.dot(row, period.effect)
             effect = figures.fixed(period.effect.value if period.effect else None)
             spoken = f"{period.label}, {period.n:,} rows, effect {figures.estimate(period.effect)}"
-            start = period.label.partition(" to ")[0]
+            start = (
+                period.label
+                if period.label.startswith("up to")
+                else period.label.partition(" to ")[0].removesuffix(" and over")
+            )
             rows.append(Row(start, [figures.fixed(period.psi, 3), effect], spoken))
         panel = replace(panel, joined=list(panel.marks))
         heads = [feature.name, "PSI", "Effect"]
