@@ -8,7 +8,6 @@ import numpy as np
 
 from selectreport.stats.caching import ArrayCache
 from selectreport.stats.column import Floats, Ints
-from selectreport.stats.margin import dot
 
 FEWEST_GROUPS = 8
 """A cluster-robust variance from fewer groups is too noisy to use."""
@@ -20,9 +19,8 @@ _LAGGED = ArrayCache(64)
 def _lagged(sums: Floats, lags: int) -> Floats:
     """Sums of products over ordered pairs of units, at each lag from 0."""
     if lags < FEW_LAGS:
-        return np.array(
-            [dot(sums[k:], sums[: len(sums) - k]) * (2 if k else 1) for k in range(lags + 1)]
-        )
+        products = np.array([sums[k:] @ sums[: max(len(sums) - k, 0)] for k in range(lags + 1)])
+        return np.append(products[0], 2 * products[1:])
 
     def transformed() -> Floats:
         from scipy import fft
@@ -37,16 +35,16 @@ def _lagged(sums: Floats, lags: int) -> Floats:
     return _LAGGED.get(transformed, sums, lags)
 
 
-def _by_unit(units: Ints, series: list[Floats]) -> tuple[Ints, Floats]:
+def _by_unit(units: Ints, series: list[Floats]) -> tuple[Ints, list[np.ndarray]]:
     """Each unit's rows, and its sum of each series."""
     units = units.astype(np.intp, copy=False)
-    return np.bincount(units), np.array([np.bincount(units, values) for values in series], float)
+    return np.bincount(units), [np.bincount(units, values) for values in series]
 
 
 class Autocorrelation(NamedTuple):
     """Series summed by unit (a group or a time), and their correlation at each lag."""
 
-    sums: Floats
+    sums: list[np.ndarray]
     rho: Floats
     pairs: Floats
 
@@ -56,7 +54,7 @@ class Autocorrelation(NamedTuple):
         return cls.of_sums(*_by_unit(units, series), lags)
 
     @classmethod
-    def of_sums(cls, sizes: Ints, sums: np.ndarray, lags: int) -> "Autocorrelation":
+    def of_sums(cls, sizes: Ints, sums: list[np.ndarray], lags: int) -> "Autocorrelation":
         if sizes.min() == sizes.max():
             pairs = np.append(len(sizes), 2 * (len(sizes) - np.arange(1, lags + 1)))
             pairs = pairs * float(sizes[0]) ** 2
@@ -78,6 +76,10 @@ def _excess(x: Autocorrelation, y: Autocorrelation, n: int, lags: int) -> float:
     return max(0.0, float(each.mean()), float(each.max()) - 2 * noise)
 
 
+def _halved(values: np.ndarray) -> np.ndarray:
+    return np.add(values[:-1:2], values[1::2])
+
+
 def along_time(units: Ints, series: list[Floats], longest: int) -> tuple[Ints, Autocorrelation]:
     """The lags up to `longest`, and the correlation at each.
 
@@ -96,7 +98,7 @@ def along_time(units: Ints, series: list[Floats], longest: int) -> tuple[Ints, A
         if last:
             return np.hstack(lags), Autocorrelation(sums, np.hstack(rho), np.hstack(pairs))
         pairs[-1][-1] /= 2  # The next scale's first lag holds the other half.
-        sizes, sums, step = sizes[:-1:2] + sizes[1::2], sums[:, :-1:2] + sums[:, 1::2], 2 * step
+        sizes, sums, step = _halved(sizes), [*map(_halved, sums)], 2 * step
 
 
 def over_time(units: Ints, xs: list[Floats], ys: list[Floats]) -> float:
@@ -116,7 +118,7 @@ def over_time(units: Ints, xs: list[Floats], ys: list[Floats]) -> float:
 
 def _evened(lagged: Autocorrelation, sizes: Floats, squares: Floats) -> Floats:
     """The intraclass correlation, weighted so that a few large groups do not settle it."""
-    pairs, excess = sizes * (sizes - 1), lagged.sums**2 - squares
+    pairs, excess = sizes * (sizes - 1), np.square(lagged.sums) - squares
     rho = np.full((len(excess), 1), 0.3)
     for _ in range(3):
         weight = 1 / (1 + np.maximum(sizes - 1, 0) * rho) ** 2

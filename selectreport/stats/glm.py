@@ -83,7 +83,7 @@ class GlmFit:
             score = terms @ (response.weight * state.residuals)
             self.step = self.inverse @ score
             # What is left of the way is about the square of this last step, which is then added.
-            if score @ self.step < 1e-10:
+            if score @ self.step < max(1e-10, 1e-11 * len(response.y)):
                 break
             for halving in range(30):
                 beta = self.beta + self.step / 2**halving

@@ -151,7 +151,7 @@ class ScoreTest(NamedTuple):
 
 
 def _inverse(basis: Floats, slope: Floats) -> Floats:
-    return np.linalg.pinv((basis * slope) @ basis.T, 1e-10, hermitian=True)
+    return np.asarray(np.linalg.pinv((basis * slope) @ basis.T, 1e-10, hermitian=True), float)
 
 
 @dataclass(frozen=True, eq=False)

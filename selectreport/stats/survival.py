@@ -34,11 +34,11 @@ class RiskSets:
         return _from_the_end(leaving)[1:]
 
     def dying(self, values: Floats) -> np.ndarray:
-        return np.bincount(self.at, values[self.events], len(self.times))
+        return np.bincount(self.at, values.take(self.events), len(self.times))
 
     def efron(self, values: Floats, gone: Floats) -> Floats:
         """The sum over each event's risk set, less the share `gone` of its tied events."""
-        return self.at_risk(values)[self.at] - gone * self.dying(values)[self.at]
+        return self.at_risk(values).take(self.at) - gone * self.dying(values).take(self.at)
 
     def accumulated(self, steps: Floats, gone: Floats) -> Floats:
         """For each row, the sum of each event's step while the row was at risk."""

@@ -135,6 +135,16 @@ def _proportional_levels(model: NullModel, pair: Pair) -> Condition:
     return _proportional(state, weight, 1.0 * (level == tested[: len(pair.x) - 1, None]))
 
 
+def _hashed(*columns: Floats) -> Floats:
+    """For each row a number from 0 to 1, to pick rows in a way that their order cannot change."""
+    key = np.zeros(len(columns[0]), np.uint64)
+    for values in columns:
+        key ^= values.astype(np.float32).view(np.uint32)
+        key *= np.uint64(0x9E3779B97F4A7C15)
+        key ^= key >> np.uint64(29)
+    return key / 2.0**64
+
+
 def _ratio(model: NullModel, pair: Pair, design_effect: float) -> dict[str, Any]:
     """The rate ratio or the hazard ratio, from a fit of the feature beside the controls."""
     null, contrast = model.fits[0], _contrast(model, pair)
@@ -173,10 +183,8 @@ def _ratio(model: NullModel, pair: Pair, design_effect: float) -> dict[str, Any]
             if len(pair.x) == 2 or pair.x.ordered
             else _proportional_levels(model, pair)
         ]
-        # A hash of the values picks the rows, so that their order cannot matter.
-        mixed = (np.sin(duration * 1e3 + term / scale * 1e4) * 1e4) % 1
-        rows = np.flatnonzero(used & (mixed <= CONCORDANCE_ROWS / used.sum()))
         if len(pair.x) == 2 or pair.x.ordered:
+            rows = np.flatnonzero(used & (_hashed(duration, term) <= CONCORDANCE_ROWS / used.sum()))
             c = concordance(
                 term[rows] * fit.beta[-1], duration[rows], response.y[rows], response.weight[rows]
             )

@@ -37,7 +37,7 @@ class Likeness(NamedTuple):
 
     @classmethod
     def of_sums(cls, sizes: Ints, sums: np.ndarray, lags: slice) -> "Likeness":
-        found = Autocorrelation.of_sums(sizes, sums[None], lags.stop - 1)
+        found = Autocorrelation.of_sums(sizes, [sums], lags.stop - 1)
         pairs = float(found.pairs[lags].sum())
         return cls(
             min(float(found.rho[0, lags] @ found.pairs[lags]) / max(pairs, 1), 1.0), pairs / 2
