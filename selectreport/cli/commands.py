@@ -16,7 +16,7 @@ from typer import Argument, Option
 
 from selectreport import __version__
 from selectreport.cli import terminal
-from selectreport.cli.process import GateExit, force_status, forgiving
+from selectreport.cli.process import GateExit, force_status, forgiving, reuse_memory
 from selectreport.errors import SelectReportError, SetupError, SpecError
 
 if TYPE_CHECKING:
@@ -242,6 +242,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Arrow's allocator would reserve a gigabyte at once, which counts against `ulimit`.
     os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "64MiB")
+    reuse_memory()
     sys.stdout, sys.stderr = forgiving(sys.stdout), forgiving(sys.stderr)
     status = SetupError.exit_status
     force_status(status)

@@ -1,10 +1,13 @@
-"""Keeps the exit status truthful, whatever happens to the process or to its output."""
+"""The command's own process: its memory, its output, and an exit status that stays truthful."""
 
 import ctypes
 import io
 import os
 import sys
 from typing import Any, TextIO
+
+MALLOC = {-8: 1, -3: 32 << 20, -1: 128 << 20}
+"""M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD, as mallopt(3) describes them."""
 
 
 class GateExit(SystemExit):
@@ -31,6 +34,13 @@ def forgiving(stream: Any) -> TextIO:
         return stream
     pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
     return io.TextIOWrapper(pipe, stream.encoding, "backslashreplace", line_buffering=True)
+
+
+def reuse_memory() -> None:
+    """Have glibc keep freed arrays for the next column; mapping them anew is slow."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        for setting, value in MALLOC.items():
+            mallopt(setting, value)
 
 
 def force_status(status: int) -> None:
