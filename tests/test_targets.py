@@ -379,7 +379,9 @@ def test_a_tenfold_risk_is_strong_whatever_is_allowed_for(kind):
     }[kind]
     found = feature(analyze({"x": x, "other": other, "y": y}, tests=["association"], **spec))
     assert found.strength_label == "strong"
-    assert found.risk_ratio.value == approx(y[x].mean() / y[~x].mean(), rel=0.1)
+    assert (found.risk_ratio or found.tests[0].effect).value == approx(
+        y[x].mean() / y[~x].mean(), rel=0.1
+    )
 
 
 @pytest.mark.parametrize("kind", ["binary", "count"])
@@ -446,3 +448,23 @@ def test_a_bin_without_follow_up_time_has_no_rate():
     )
     assert feature(results).chart.bins[-1].estimates == [None]
     assert b"missing" in render(results, "html")
+
+
+def test_a_control_does_not_absorb_the_risk_ratio():
+    rng = np.random.default_rng(2)
+    age = rng.normal(size=20_000)
+    x = age + rng.normal(0, 0.4, 20_000) > 0
+    columns = {"age": age, "x": x, "y": rng.random(20_000) < 0.04 * 3**x}
+    results = analyze(columns, tests=["association"], features={"age": {"role": "control"}})
+    assert feature(results).risk_ratio.low < 3 < feature(results).risk_ratio.high
+
+
+def test_strong_levels_with_steady_hazards_agree_with_statsmodels_and_pass_the_check():
+    rng = np.random.default_rng(0)
+    level = rng.integers(5, size=1500)
+    days = rng.exponential(np.exp(-np.array([0, 0.5, 1, 1.5, 2.5])[level]))
+    columns = {"x": np.array([*"abcde"])[level], "days": days, "y": rng.random(1500) < 0.9}
+    test = feature(analyze(columns, {"name": "y", "type": "survival", "duration": "days"})).tests[0]
+    fit = sm.PHReg(days, np.eye(5)[level][:, 1:], columns["y"], ties="efron").fit()
+    assert test.effect.value == approx(np.exp(fit.params[-1]), rel=1e-5)
+    assert test.conditions[0].met

@@ -8,6 +8,7 @@ from selectreport.results import TestResult, ranking
 from selectreport.stats.intervals import RARE_EVENT, strength_label
 from selectreport.stats.methods import ORDERED
 from selectreport.univariate.evidence import Evidence
+from selectreport.univariate.ratios import level_ratio
 from selectreport.wording import number, p_phrase
 
 PRESENCE = "use only whether it is present"
@@ -29,9 +30,11 @@ def size_label(selection: Selection, feature: Evidence) -> str:
     target = selection.context.shared.target.margin
     rates = selection.context.dataset.target.family != target.type
     rare = selection.associated(feature) and (rates or target.counts.min() < RARE_EVENT * target.n)
-    return strength_label(
-        feature.strength, feature.risk_ratio.low if rare and feature.risk_ratio else 0
+    ratio = feature.risk_ratio or (
+        feature.association and level_ratio(feature.association.tests[0], feature.type)
     )
+    least = max(ratio.low, 1 / ratio.high) if rare and ratio else 0
+    return strength_label(feature.strength, least)
 
 
 def ending(feature: Evidence) -> str:

@@ -91,6 +91,9 @@ class Context:
         if not dependence:
             return shared
         series = model.series() if model else Contrasts.of(dataset.target, ranks=False).series
+        shared = replace(
+            shared, settings=replace(settings, dependence=dependence.for_target(series))
+        )
         if dependence.period is not None and dataset.time is not None:
             calendar = Calendar(dependence.period, dataset.time, dataset.time_is_date, series)
             shared = replace(shared, calendar=calendar)

@@ -42,11 +42,14 @@ def _curve_terms(column: Column, present: np.ndarray, span: Span) -> list[tuple[
 
     knots = np.unique(np.quantile(values, [0.25, 0.5, 0.75], method="nearest"))
     middle, name = float(np.median(values)), column.name
+    # A few far values would take the whole of each power.
+    low, high = np.quantile(values, [0.005, 0.995])
+    near = np.clip(values, low - (high - low), high + (high - low))
     with np.errstate(over="ignore"):
         terms: list[tuple[str, np.ndarray]] = [
-            (f"{name} squared, from {text(middle)}", (values - middle) ** 2),
-            (f"{name} cubed, from {text(middle)}", (values - middle) ** 3),
-            *((f"{name} cubed, above {text(k)}", np.maximum(values - k, 0) ** 3) for k in knots),
+            (f"{name} squared, from {text(middle)}", (near - middle) ** 2),
+            (f"{name} cubed, from {text(middle)}", (near - middle) ** 3),
+            *((f"{name} cubed, above {text(k)}", np.maximum(near - k, 0) ** 3) for k in knots),
         ]
     terms = [term for term in terms if usable(term[1]).all()]
     if span:

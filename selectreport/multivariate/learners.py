@@ -10,7 +10,7 @@ from scipy import special
 
 from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.families import FAMILIES
-from selectreport.stats.survival import Hazards, RiskSets, concordance
+from selectreport.stats.survival import Hazards, RiskSets, Ties, concordance
 
 Predictor = Callable[[Floats], Floats]
 """From encoded rows to each row's mean, or to each row's probability of each class."""
@@ -209,7 +209,9 @@ class HazardRegressor(RateRegressor):
         assert target.duration is not None
         self.duration, self.event = target.duration, target.values == target.positive
         sets = RiskSets(self.duration, self.event)
-        expected = Hazards(sets, np.ones(len(self.event)), self.weight).expected
+        expected = Hazards(
+            sets, np.ones(len(self.event)), self.weight, Ties.of(sets, self.weight)
+        ).expected
         self._count(sets.event, np.maximum(expected, 1e-9))
 
     def score(self, predicted: Floats, rows: Ints) -> float:

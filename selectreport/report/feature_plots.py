@@ -59,7 +59,11 @@ def target_plot(feature: Feature, chart: Chart, results: ResultsFile, room: floa
         caption = f"Share of {classes} of {figures.clip(results.target.name)} with 95% intervals; "
         caption += "dashed: overall. Each panel has its own scale."
     counted = "Rows in all" if chart.of else "Rows"
-    heads = [chart.by or feature.name, counted, *["Rate" if rates else "Mean"] * single]
+    heads = [
+        chart.by or feature.name,
+        counted,
+        *["Rate" if rates or results.target.type in ("count", "survival") else "Mean"] * single,
+    ]
     return Plot(heads, rows, panels, caption, 30, room)
 
 

@@ -28,7 +28,7 @@ _WIDTHS = {
     for letter in letters
 }
 _END = r"[-−+\d.,:e ]{1,26}"
-_RANGE = re.compile(rf"({_END} to )?(under )?{_END}( and over)?")
+_RANGE = re.compile(rf"({_END} to )?(under |up to )?{_END}( and over)?")
 _FIGURE = re.compile(r"(\d[\d.]*e-\d+)")
 
 

@@ -80,16 +80,18 @@ def _halved(values: np.ndarray) -> np.ndarray:
     return np.add(values[:-1:2], values[1::2])
 
 
-def along_time(units: Ints, series: list[Floats], longest: int) -> tuple[Ints, Autocorrelation]:
+def along_time(
+    units: Ints, series: list[Floats], longest: int, halving: bool
+) -> tuple[Ints, Autocorrelation]:
     """The lags up to `longest`, and the correlation at each.
 
-    A long series is halved again and again by adding neighbouring times, and each scale gives a few
-    lags. This is the multiple-tau method (Schätzel 1990).
+    With `halving`, a long series is halved again and again by adding neighbouring times, and each
+    scale gives a few lags. This is the multiple-tau method (Schätzel 1990).
     """
     sizes, sums = _by_unit(units, series)
     lags, rho, pairs, step = [], [], [], 1
     while True:
-        last = len(sizes) <= LONG_SERIES
+        last = not halving or len(sizes) <= LONG_SERIES
         most, first = longest // step if last else FEW_LAGS - 1, FEW_LAGS // 2 * (step > 1)
         found = Autocorrelation.of_sums(sizes, sums, most)
         lags.append(np.arange(first, most + 1) * step)
@@ -101,19 +103,33 @@ def along_time(units: Ints, series: list[Floats], longest: int) -> tuple[Ints, A
         sizes, sums, step = _halved(sizes), [*map(_halved, sums)], 2 * step
 
 
-def over_time(units: Ints, xs: list[Floats], ys: list[Floats]) -> float:
-    """The design effect less 1, by Bartlett's formula.
+def _windows(units: Ints) -> Ints:
+    """√T lags are enough when the autocorrelation decays quickly. For random walks it does not."""
+    short = math.isqrt(int(units.max()))
+    return np.minimum(max(short, (int(units.max()) + 1) // 3), short << np.arange(7))
 
-    √T lags are enough when the autocorrelation decays quickly. For random walks it does not, so we
-    take the largest estimate over longer windows too.
-    """
-    n, times = len(units), int(units.max()) + 1
-    short = math.isqrt(times - 1)
-    longest = max(short, min(times // 3, 64 * short))
-    lags, found = along_time(units, [*xs, *ys], longest)
+
+def bears_halving(units: Ints, series: list[Floats]) -> bool:
+    """Whether halving keeps these series' autocorrelation. It averages short seasons away."""
+    if units.max() < LONG_SERIES:
+        return False
+    longest = int(_windows(units)[-1])
+    whole, halved = (
+        1 + np.square(found.rho) @ found.pairs / len(units)
+        for _, found in (along_time(units, series, longest, way) for way in (False, True))
+    )
+    # Sampling error adds about this much to the whole series' sum of squares.
+    chance = 2 * longest / len(units)
+    return bool((whole <= 1.03 * halved + 1.2 * chance).all())
+
+
+def over_time(units: Ints, xs: list[Floats], ys: list[Floats], halving: bool = False) -> float:
+    """The design effect less 1, by Bartlett's formula: the largest over several windows of lags."""
+    windows = _windows(units)
+    lags, found = along_time(units, [*xs, *ys], int(windows[-1]), halving)
     x, y = (found._replace(rho=rho) for rho in np.split(found.rho, [len(xs)]))
-    windows = np.searchsorted(lags, np.minimum(longest, short << np.arange(7)), "right") - 1
-    return max(_excess(x, y, n, int(last)) for last in windows)
+    lasts = np.searchsorted(lags, windows, "right") - 1
+    return max(_excess(x, y, len(units), int(last)) for last in lasts)
 
 
 def _evened(lagged: Autocorrelation, sizes: Floats, squares: Floats) -> Floats:

@@ -7,13 +7,18 @@ comes from one column alone.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from selectreport.stats.autocorrelation import Autocorrelation, along_time, over_time, within_groups
+from selectreport.stats.autocorrelation import (
+    Autocorrelation,
+    bears_halving,
+    over_time,
+    within_groups,
+)
 from selectreport.stats.bins import commonest
 from selectreport.stats.column import Floats, Ints
 from selectreport.stats.margin import Margin, Side, dot
@@ -94,12 +99,18 @@ class Dependence:
     period: Ints | None = None
     most_over_time: float = math.inf
     """A limit on the design effect of time, for a feature that the calendar fixes."""
+    halving: bool = False
+    """Long lags may be measured on sums of neighbouring times."""
 
     @classmethod
     def of(cls, group: Ints | None, time: Floats | None) -> "Dependence | None":
         if group is None and time is None:
             return None
         return cls(group, None if time is None else np.unique(time, return_inverse=True)[1])
+
+    def for_target(self, series: Floats) -> "Dependence":
+        halving = self.period is not None and bears_halving(self.period, [*map(standard, series)])
+        return replace(self, halving=halving)
 
     def of_overlap(self, overlap: Overlap) -> Inflation:
         pair, coding = overlap.pair, overlap.pair.coding()
@@ -118,7 +129,7 @@ class Dependence:
             excess, df = within_groups(group, period, xs, ys)
             factor += excess
         if period is not None:
-            factor += min(over_time(period, xs, ys), self.most_over_time - 1)
+            factor += min(over_time(period, xs, ys, self.halving), self.most_over_time - 1)
         return Inflation(min(factor, n) if factor >= NEGLIGIBLE else 1.0, df)
 
     def of_mean(self, values: np.ndarray) -> float:
@@ -127,5 +138,7 @@ class Dependence:
         if self.group is not None:
             found.append(Autocorrelation.of(self.group, series, 0))
         if self.period is not None:
-            found.append(along_time(self.period, series, math.isqrt(int(self.period.max())))[1])
+            found.append(
+                Autocorrelation.of(self.period, series, math.isqrt(int(self.period.max())))
+            )
         return 1 + sum(max(0.0, float(each.rho[0] @ each.pairs) / len(values)) for each in found)

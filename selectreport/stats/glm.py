@@ -8,7 +8,7 @@ from scipy import special
 
 from selectreport.stats.caching import cached_property
 from selectreport.stats.column import Floats
-from selectreport.stats.survival import Hazards, RiskSets
+from selectreport.stats.survival import Hazards, RiskSets, Ties
 
 Likelihood = Literal["ols", "logistic", "poisson", "cox"]
 MOST_STEPS, LARGEST_LOG = 50, 60
@@ -35,6 +35,11 @@ class Response:
     exposure: Floats | None = None
     sets: RiskSets | None = None
 
+    @cached_property
+    def ties(self) -> Ties:
+        assert self.sets
+        return Ties.of(self.sets, self.weight)
+
     def state(self, eta: Floats) -> State:
         y, weight = self.y, self.weight
         if self.likelihood == "ols":
@@ -49,7 +54,7 @@ class Response:
             assert self.exposure is not None
             mean = self.exposure * np.exp(eta)
             return State(float(weight @ (y * eta - mean)), y - mean, mean)
-        found = Hazards(self.sets, np.exp(eta), weight)
+        found = Hazards(self.sets, np.exp(eta), weight, self.ties)
         log_likelihood = float(weight @ (y * eta) - found.share @ np.log(found.total))
         return State(log_likelihood, y - found.expected, found.expected, found)
 

@@ -1,5 +1,7 @@
 """Risk sets, and what follows from them: the Cox model, log-rank, Kaplan-Meier, concordance."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from selectreport.stats.column import Floats, Ints
@@ -48,17 +50,28 @@ class RiskSets:
         return total
 
 
-class Hazards:
-    """The Cox model at given relative risks. A row of weight 0 takes no part."""
+class Ties(NamedTuple):
+    """How each event counts among those of its time. A row of weight 0 takes no part."""
 
-    def __init__(self, sets: RiskSets, risk: Floats, weight: Floats) -> None:
-        self.sets, self.risk, self.mass = sets, risk, risk * weight
+    gone: Floats
+    """The share of its tied events that each event's risk set has lost."""
+    share: Floats
+
+    @classmethod
+    def of(cls, sets: RiskSets, weight: Floats) -> "Ties":
         counted = weight[sets.events] > 0
         tied = np.bincount(sets.at, counted, len(sets.times))
         before = np.cumsum(counted) - counted - (np.cumsum(tied) - tied)[sets.at]
-        self.gone = before / np.maximum(tied, 1)[sets.at] * counted
-        """The share of its tied events that each event's risk set has lost."""
-        self.share = (sets.dying(weight) / np.maximum(tied, 1))[sets.at] * counted
+        each = counted / np.maximum(tied, 1)[sets.at]
+        return cls(before * each, sets.dying(weight)[sets.at] * each)
+
+
+class Hazards:
+    """The Cox model at given relative risks."""
+
+    def __init__(self, sets: RiskSets, risk: Floats, weight: Floats, ties: Ties) -> None:
+        self.sets, self.risk, self.mass = sets, risk, risk * weight
+        self.gone, self.share = ties
         self.total = np.maximum(sets.efron(self.mass, self.gone), 1e-300)
         self.expected = risk * sets.accumulated(self.share / self.total, self.gone)
 

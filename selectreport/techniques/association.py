@@ -6,7 +6,7 @@ from selectreport.decision.explain import PRESENCE, allowed, figures, p_of, size
 from selectreport.decision.selection import Selection
 from selectreport.decision.technique import Sign, Technique, by_p_value
 from selectreport.stats.companions import COMPANIONS
-from selectreport.stats.methods import MAIN_TESTS, NEEDS_TARGET, ORDERED, SCORE_TESTS, Description
+from selectreport.stats.methods import MAIN_TESTS, ORDERED, SCORE_TESTS, Description
 from selectreport.univariate.evidence import Evidence
 from selectreport.wording import number
 
@@ -59,8 +59,7 @@ def _found(selection: Selection, feature: Evidence, p: str) -> str:
             " That interval ignores the search; allowing for it, the strength is "
             f"{found.strength.low:.2f} to {found.strength.high:.2f}."
         )
-    told = test.test in NEEDS_TARGET and feature.type not in ORDERED
-    if risk and risk.low > 1 and not told:
+    if risk and risk.low > 1:
         text += f" {risk.direction} (95% CI {number(risk.low, 2)} to {number(risk.high, 2)})."
     return text
 

@@ -1,17 +1,15 @@
 """Runs a planned test as a score test, where there are weights, exposure, censoring or controls."""
 
 import math
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from selectreport.results import Condition, Effect, TestResult
-from selectreport.stats.bins import commonest, fold
+from selectreport.results import Effect, TestResult
+from selectreport.stats.bins import fold
 from selectreport.stats.column import Floats, Ints
 from selectreport.stats.dependence import Inflation, series_of, standard
-from selectreport.stats.glm import GlmFit, State
 from selectreport.stats.intervals import Explained, fisher_interval
 from selectreport.stats.margin import Margin
 from selectreport.stats.measurement import Statistic, effect
@@ -20,19 +18,13 @@ from selectreport.stats.overlap import Overlap
 from selectreport.stats.pair import Pair
 from selectreport.stats.permutation import PValue
 from selectreport.stats.subsets import Subsets
-from selectreport.stats.survival import concordance, log_rank
-from selectreport.stats.tails import chi2_tail, critical, f_tail
+from selectreport.stats.survival import log_rank
+from selectreport.stats.tails import chi2_tail, f_tail
 from selectreport.univariate.findings import Choice, Finding, TestSettings, verdict_fields
-from selectreport.univariate.rates import RATIO_EVENTS
-from selectreport.wording import number, p_text, p_words, series
+from selectreport.univariate.ratios import RATIOS, ratio_fields
+from selectreport.wording import p_words, series
 
 MOST_LEVELS = 200
-CONCORDANCE_ROWS = 5_000
-PROPORTIONAL, CHECKED_LEVELS = 0.01, 6
-RATIOS = {
-    "poisson": ("rate_ratio", "Rate ratio", "rate"),
-    "cox": ("hazard_ratio", "Hazard ratio", "hazard"),
-}
 
 
 def _inputs(overlap: Overlap) -> tuple[Margin, np.ndarray, Ints | None]:
@@ -70,128 +62,6 @@ def _tail(statistic: float, df: int, inflation: Inflation, tried: int) -> PValue
     return PValue(min(tail + math.log10(tried), 0.0), "large_sample" if exact else "approximate")
 
 
-def _contrast(model: NullModel, pair: Pair) -> tuple[Floats, np.ndarray, str, int] | None:
-    """The term whose coefficient is the effect, the rows that it covers, what it compares,
-    and from how many comparisons it was picked."""
-    (rows, codes, _), x = pair.coding(), pair.x
-    where, n = slice(None) if rows is None else rows, len(model.target.values)
-    term, used = np.zeros(n), np.zeros(n, bool)
-    if x.ordered:
-        term[where], used[where] = (x.values - x.as_values.mean)[codes], True
-        unit = {"datetime": "day", "ordinal": "step"}.get(x.type, "unit")
-        return term, used, f"for each {unit} of {x.name}", 1
-    high, low, pairs = 1, 0, 1
-    if len(x) > 2:
-        fit = model.fits[0]
-        events, expected = (
-            np.bincount(codes, (fit.response.weight * v)[where])
-            for v in (fit.response.y, fit.state.variance)
-        )
-        clear = np.flatnonzero(np.bincount(codes, fit.response.y[where]) >= RATIO_EVENTS)
-        if len(clear) < 2:
-            return None
-        low, *_, high = clear[
-            np.argsort((events / np.maximum(expected, 1e-300))[clear], kind="stable")
-        ].tolist()
-        pairs = math.comb(len(clear), 2)
-    term[where], used[where] = codes == high, (codes == high) | (codes == low)
-    return term, used, f"where {x.name} is {x.label(high)} as where it is {x.label(low)}", pairs
-
-
-def _proportional(state: State, weights: Floats, terms: Floats) -> Condition:
-    """Grambsch and Therneau's (1994) test of all the terms together, against the rank of time."""
-    hazards = state.hazards
-    assert hazards
-    weight = weights[hazards.sets.events]
-    steps = np.bincount(hazards.sets.at, weight)
-    time = (np.cumsum(steps) - steps / 2)[hazards.sets.at]
-    time = weight * (time - np.average(time, weights=weight))
-    residuals = np.array([*map(hazards.schoenfeld, terms, hazards.means(terms))])
-    variance = np.square(time).sum() * (residuals * weight) @ residuals.T / weight.sum()
-    drift = residuals @ time
-    log10_p = chi2_tail(float(drift @ np.linalg.pinv(variance, hermitian=True) @ drift), len(terms))
-    return Condition(
-        requirement=f"The hazard ratio is steady over time (Schoenfeld p ≥ {PROPORTIONAL})",
-        figure=f"p = {p_text(log10_p)}",
-        met=10**log10_p >= PROPORTIONAL,
-    )
-
-
-def _proportional_levels(model: NullModel, pair: Pair) -> Condition:
-    """Of the commonest levels, each at its own ratio of observed to expected events."""
-    null, (rows, codes, _) = model.fits[0], pair.coding()
-    response, level = null.response, np.full(len(model.target.values), len(pair.x))
-    level[slice(None) if rows is None else rows] = codes
-    weight = response.weight * (level < len(pair.x))
-    events, expected = (
-        np.bincount(level, weight * v) + 0.5 for v in (response.y, null.state.variance)
-    )
-    state = replace(response, weight=weight).state(
-        null.beta @ model.basis + np.log(events / expected)[level]
-    )
-    tested = commonest(
-        np.bincount(codes, response.y[slice(None) if rows is None else rows]), CHECKED_LEVELS
-    )
-    return _proportional(state, weight, 1.0 * (level == tested[: len(pair.x) - 1, None]))
-
-
-def _hashed(*columns: Floats) -> Floats:
-    """For each row a number from 0 to 1, to pick rows in a way that their order cannot change."""
-    key = np.zeros(len(columns[0]), np.uint64)
-    for values in columns:
-        key ^= values.astype(np.float32).view(np.uint32)
-        key *= np.uint64(0x9E3779B97F4A7C15)
-        key ^= key >> np.uint64(29)
-    return key / 2.0**64
-
-
-def _ratio(model: NullModel, pair: Pair, design_effect: float) -> dict[str, Any]:
-    """The rate ratio or the hazard ratio, from a fit of the feature beside the controls."""
-    null, contrast = model.fits[0], _contrast(model, pair)
-    if not contrast:
-        return {}
-    term, used, compared, pairs = contrast
-    scale = float(term[used].std()) or 1.0
-    response = replace(null.response, weight=null.response.weight * used)
-    fit = GlmFit(response, np.vstack([model.basis, term / scale]), null.beta)
-    if fit.diverging[-1] or not fit.inverse[-1, -1]:
-        return {"note": "The ratio has no finite estimate: the feature separates the events."}
-    robust = model.target.weight is not None
-    half = (
-        critical("normal", 0.05 / pairs, ())
-        * (fit.covariance(robust=robust)[-1, -1] * design_effect) ** 0.5
-    )
-    ratio, low, high = np.exp(
-        np.clip((fit.beta[-1] + np.array([0, -half, half])) / scale, -700, 700)
-    ).tolist()
-    name, label, noun = RATIOS[response.likelihood]
-    how = (
-        f"is multiplied by {number(ratio, 4)}"
-        if pair.x.ordered
-        else f"is {number(ratio)} times as high"
-    )
-    fields: dict[str, Any] = {
-        "effect": effect(
-            name, label, ratio, (low, high), f"the {noun} of {pair.y.name} {how} {compared}"
-        )
-    }
-    if pairs > 1:
-        fields["note"] = f"The interval allows for picking the widest of {pairs:,} pairs of levels."
-    if (duration := model.target.duration) is not None:
-        fields["conditions"] = [
-            _proportional(fit.state, response.weight, fit.terms[-1:])
-            if len(pair.x) == 2 or pair.x.ordered
-            else _proportional_levels(model, pair)
-        ]
-        if len(pair.x) == 2 or pair.x.ordered:
-            rows = np.flatnonzero(used & (_hashed(duration, term) <= CONCORDANCE_ROWS / used.sum()))
-            c = concordance(
-                term[rows] * fit.beta[-1], duration[rows], response.y[rows], response.weight[rows]
-            )
-            fields["concordance"] = c if math.isfinite(c) else None
-    return fields
-
-
 def _partial_r(found: ScoreTest, explained: Explained, x: Margin) -> Effect:
     r = min(max(found.share, 0.0), 1.0) ** 0.5
     if found.df > 1 or x.type == "categorical":
@@ -212,7 +82,7 @@ def _size(
     model: NullModel, pair: Pair, found: ScoreTest, design_effect: float, *, main: bool
 ) -> dict[str, Any]:
     if main and model.fits[0].response.likelihood in RATIOS:
-        return _ratio(model, pair, design_effect)
+        return ratio_fields(model, pair, design_effect)
     return {"effect": _partial_r(found, _explained(found, pair.n, design_effect), pair.x)}
 
 

@@ -28,7 +28,8 @@ from selectreport.univariate.findings import Finding, TestSettings
 from selectreport.univariate.hints import Hint, dependence_hints
 from selectreport.univariate.planner import Plan, Screen, misfit, plan_feature
 from selectreport.univariate.profile import profile
-from selectreport.univariate.rates import reweighed, standardised_ratio
+from selectreport.univariate.rates import reweighed
+from selectreport.univariate.ratios import adjusted_risk_ratio, level_ratio
 from selectreport.univariate.scores import score_halves, score_result
 
 DRAWN = ("band", "levels", "cycle")
@@ -314,9 +315,12 @@ def run_tests(context: FeatureContext, planned: Planned) -> Evidence:
     charts = [evidence.chart, *(test.chart for test in found.tests if test.chart)]
     if not (model := settings.null_model):
         evidence.risk_ratio = risk_ratio(charts, target, column.name, design_effect)
-    elif 10 ** (found.log10_p or 0) <= settings.alpha:
-        views = model, chart(bins, 1, 1), _row_bins(bins)
-        evidence.risk_ratio = standardised_ratio(*views, column.name, design_effect)
+    elif 10 ** (found.log10_p or 0) <= settings.alpha and not level_ratio(
+        found.tests[0], column.type
+    ):
+        evidence.risk_ratio = adjusted_risk_ratio(
+            model, bins, _row_bins(bins), column.name, design_effect
+        )
     subject = Subject(
         context, column, values or missingness or pair, bins, findings, settings, found.log10_p
     )

@@ -2,23 +2,16 @@
 
 import numpy as np
 
-from selectreport.results import Chart, Curves, Effect, Estimate
+from selectreport.results import Chart, Curves, Estimate
 from selectreport.stats.bins import commonest
 from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.margin import fewest_rows
-from selectreport.stats.measurement import effect
-from selectreport.stats.null_model import NullModel
 from selectreport.stats.pair import Coded
 from selectreport.stats.survival import RiskSets, kaplan_meier
 from selectreport.stats.tails import Z95
 from selectreport.univariate.chart import MOST_SERIES
-from selectreport.wording import number
-from selectreport.wording import series as listed
 
 CURVE_POINTS, AT_RISK_EVERY = 41, 10
-
-
-RATIO_EVENTS = 5
 
 
 def outcomes(coded: Coded) -> list[Floats]:
@@ -123,47 +116,3 @@ def reweighed(
         "curves": _curves(sets, target, codes, size) if sets else None,
     }
     return chart.model_copy(update=update)
-
-
-def standardised_ratio(
-    model: NullModel, drawn: Chart, codes: Ints, name: str, design_effect: float
-) -> Effect | None:
-    """Observed over expected events in the bin where that is most clearly high, against elsewhere.
-
-    The expected events allow for the weights, exposure, censoring and controls.
-    """
-    response, state, target = model.fits[0].response, model.fits[0].state, model.target
-    if len(model.fits) > 1 or response.likelihood == "ols":
-        return None
-    y, mean, size = response.y, response.y - state.residuals, len(drawn.bins)
-    if response.likelihood == "logistic" and 2 * response.weight @ y > response.weight.sum():
-        return None
-    weighted = response.weight * y
-    events, observed, expected, squares = (
-        np.bincount(codes, values, size)[:size]
-        for values in (y, weighted, response.weight * mean, weighted * weighted)
-    )
-    found = []
-    for i, bin in enumerate(drawn.bins):
-        others, due = observed.sum() - observed[i], expected.sum() - expected[i]
-        if (
-            min(events[i], bin.n) >= RATIO_EVENTS
-            and min(others, due, expected[i]) > 1e-9
-            and bin.kind != "other"
-        ):
-            variance = squares[i] / observed[i] ** 2 + (squares.sum() - squares[i]) / others**2
-            ratio = observed[i] / expected[i] / (others / due)
-            found.append((ratio, np.exp(Z95 * (variance * design_effect) ** 0.5), bin.label))
-    if not found:
-        return None
-    ratio, spread, label = max(found, key=lambda entry: round(entry[0] / entry[1], 9))
-    what = (
-        f"Rows with {drawn.series[0]}"
-        if response.likelihood == "logistic"
-        else f"Events of {target.name}"
-    )
-    given = f", given {listed(model.controls)}," if model.controls else ""
-    where = (
-        f"{what} are{given} {number(ratio, 2)} times as common where {name} is {label} as elsewhere"
-    )
-    return effect("risk_ratio", "Risk ratio", ratio, (ratio / spread, ratio * spread), where)

@@ -44,8 +44,15 @@ def table_test(subject: Subject, binned: Pair, technique: str) -> TableTest | No
     if not overlap.df:
         return None
     if model := subject.settings.null_model:
-        found, p, inflation = score_p(model, overlap, subject.settings)
-        reading = Statistic("chi2", "χ²", found.statistic, [found.df])
+        if same and (test := same.result).test in ("shape", "score", "poisson", "cox"):
+            p, inflation = (
+                PValue(test.log10_p or 0.0, test.p_method or "approximate"),
+                same.inflation,
+            )
+            reading = Statistic("chi2", "χ²", test.statistic or 0.0, test.df)
+        else:
+            found, p, inflation = score_p(model, overlap, subject.settings)
+            reading = Statistic("chi2", "χ²", found.statistic, [found.df])
         return TableTest(
             overlap,
             reading,

@@ -158,3 +158,9 @@ def test_noise_takes_no_room_from_a_category_s_rarer_levels():
     columns = {f"x{i}": rng.normal(size=1500) for i in range(30)}
     columns |= {"level": np.char.add("level ", level.astype(str)), "y": y}
     assert "level" in analyze(columns, tests=["regression"]).selected
+
+
+def test_one_far_value_does_not_flatten_a_curve():
+    x, z, noise = np.random.default_rng(1).normal(size=(3, 1000))
+    y, x[0] = x * x + z + noise, 9999.5
+    assert "x" in analyze({"x": x, "z": z, "y": y}, tests=["regression"]).selected

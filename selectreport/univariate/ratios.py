@@ -1,0 +1,187 @@
+"""Rate, hazard and risk ratios, from a fit of one feature beside the controls."""
+
+import math
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from selectreport.results import Condition, Effect, TestResult
+from selectreport.stats.bins import commonest
+from selectreport.stats.column import Floats, Ints
+from selectreport.stats.glm import GlmFit, Response
+from selectreport.stats.measurement import effect
+from selectreport.stats.null_model import NullModel
+from selectreport.stats.pair import Pair
+from selectreport.stats.survival import concordance
+from selectreport.stats.tails import Z95, chi2_tail, critical
+from selectreport.univariate.chart import Bins
+from selectreport.wording import number, p_text, series
+
+RATIO_EVENTS = 5
+CONCORDANCE_ROWS = 5_000
+PROPORTIONAL, FITTED_LEVELS = 0.01, 6
+RATIOS = {
+    "poisson": ("rate_ratio", "Rate ratio", "rate"),
+    "cox": ("hazard_ratio", "Hazard ratio", "hazard"),
+}
+
+
+class _Contrast(NamedTuple):
+    terms: Floats
+    """The last one's coefficient is the effect."""
+    used: np.ndarray
+    compared: str
+    pairs: int = 1
+    """From how many comparisons it was picked."""
+
+
+def _events(model: NullModel, codes: Ints, rows: Ints | slice) -> tuple[Floats, Floats]:
+    """Each group's events, and its ratio of observed to expected events."""
+    response, state = model.fits[0].response, model.fits[0].state
+    events, observed, expected = (
+        np.bincount(codes, values[rows]).astype(float)
+        for values in (
+            response.y,
+            response.weight * response.y,
+            response.weight * (response.y - state.residuals),
+        )
+    )
+    return events, observed / np.maximum(expected, 1e-300)
+
+
+def _contrast(model: NullModel, pair: Pair) -> _Contrast | None:
+    (rows, codes, _), x = pair.coding(), pair.x
+    where, level = slice(None) if rows is None else rows, np.full(len(model.target.values), -1)
+    level[where] = codes
+    if x.ordered:
+        unit = {"datetime": "day", "ordinal": "step"}.get(x.type, "unit")
+        term = np.append(x.values - x.as_values.mean, 0).take(level)
+        return _Contrast(term[None], level >= 0, f"for each {unit} of {x.name}")
+    clear, others = np.arange(2), np.arange(0)
+    if len(x) > 2:
+        events, ratios = _events(model, codes, where)
+        clear = np.flatnonzero(events >= RATIO_EVENTS)
+        if len(clear) < 2:
+            return None
+        clear = clear[np.argsort(ratios[clear], kind="stable")]
+        others = clear[1:-1][commonest(events[clear[1:-1]].astype(int), FITTED_LEVELS - 2)]
+    low, high = clear[0], clear[-1]
+    terms = level == np.append(others, high)[:, None]
+    compared = f"where {x.name} is {x.label(high)} as where it is {x.label(low)}"
+    return _Contrast(
+        terms * 1.0, terms.any(axis=0) | (level == low), compared, math.comb(len(clear), 2)
+    )
+
+
+def _interval(fit: GlmFit, z: float, scale: float = 1.0, *, robust: bool) -> list[float] | None:
+    """The last term's ratio, and its limits `z` standard errors away. None under separation."""
+    if fit.diverging[-1] or not fit.inverse[-1, -1]:
+        return None
+    half = z * fit.covariance(robust=robust)[-1, -1] ** 0.5
+    return [*np.exp(np.clip((fit.beta[-1] + np.array([0, -half, half])) / scale, -700, 700))]
+
+
+def _proportional(fit: GlmFit, own: int) -> Condition:
+    """Grambsch and Therneau's (1994) test of the last `own` terms, against the rank of time."""
+    hazards = fit.state.hazards
+    assert hazards
+    weight = fit.response.weight[hazards.sets.events]
+    steps = np.bincount(hazards.sets.at, weight)
+    time = (np.cumsum(steps) - steps / 2)[hazards.sets.at]
+    time = weight * (time - np.average(time, weights=weight))
+    residuals = np.array([*map(hazards.schoenfeld, fit.terms[-own:], fit.means[-own:])])
+    variance = np.square(time).sum() * (residuals * weight) @ residuals.T / weight.sum()
+    drift = residuals @ time
+    log10_p = chi2_tail(float(drift @ np.linalg.pinv(variance, hermitian=True) @ drift), own)
+    return Condition(
+        requirement=f"The hazard ratio is steady over time (Schoenfeld p ≥ {PROPORTIONAL})",
+        figure=f"p = {p_text(log10_p)}",
+        met=10**log10_p >= PROPORTIONAL,
+    )
+
+
+def _hashed(*columns: Floats) -> Floats:
+    """For each row a number from 0 to 1, to pick rows in a way that their order cannot change."""
+    key = np.zeros(len(columns[0]), np.uint64)
+    for values in columns:
+        key ^= values.astype(np.float32).view(np.uint32)
+        key *= np.uint64(0x9E3779B97F4A7C15)
+        key ^= key >> np.uint64(29)
+    return key / 2.0**64
+
+
+def ratio_fields(model: NullModel, pair: Pair, design_effect: float) -> dict[str, Any]:
+    """A main test's rate ratio or hazard ratio, with what belongs to it."""
+    null, contrast = model.fits[0], _contrast(model, pair)
+    if not contrast:
+        return {}
+    terms, used, compared, pairs = contrast
+    scale = float(terms[-1, used].std()) or 1.0
+    response = replace(null.response, weight=null.response.weight * used)
+    fit = GlmFit(response, np.vstack([model.basis, terms / scale]), null.beta)
+    z = critical("normal", 0.05 / pairs, ()) * design_effect**0.5
+    if not (found := _interval(fit, z, scale, robust=model.target.weight is not None)):
+        return {"note": "The ratio has no finite estimate: the feature separates the events."}
+    (ratio, low, high), (name, label, noun) = found, RATIOS[response.likelihood]
+    how = (
+        f"is multiplied by {number(ratio, 4)}"
+        if pair.x.ordered
+        else f"is {number(ratio)} times as high"
+    )
+    words = f"the {noun} of {pair.y.name} {how} {compared}"
+    fields: dict[str, Any] = {"effect": effect(name, label, ratio, (low, high), words)}
+    if pairs > 1:
+        fields["note"] = f"The interval allows for picking the widest of {pairs:,} pairs of levels."
+    if (duration := model.target.duration) is not None:
+        fields["conditions"] = [_proportional(fit, len(terms))]
+        if len(pair.x) == 2 or pair.x.ordered:
+            picked = _hashed(duration, terms[0]) <= CONCORDANCE_ROWS / used.sum()
+            rows = np.flatnonzero(used & picked)
+            risk = terms[0, rows] * fit.beta[-1]
+            c = concordance(risk, duration[rows], response.y[rows], response.weight[rows])
+            fields["concordance"] = c if math.isfinite(c) else None
+    return fields
+
+
+def adjusted_risk_ratio(
+    model: NullModel, bins: Bins, codes: Ints, name: str, design_effect: float
+) -> Effect | None:
+    """For the bin with the clearest excess of events, against the other rows.
+
+    A binary target gets a Poisson fit with robust errors (Zou 2004).
+    """
+    response, start, target = model.fits[0].response, model.fits[0].beta, model.target
+    binary = response.likelihood == "logistic"
+    if len(model.fits) > 1 or response.likelihood == "ols":
+        return None
+    if binary and 2 * response.weight @ response.y > response.weight.sum():
+        return None
+    events, ratios = (each[: len(bins.labels)] for each in _events(model, codes, slice(None)))
+    clear = bins.shown & (events >= RATIO_EVENTS) & (events < response.y.sum())
+    if bins.values and bins.folded:
+        clear[len(bins.values.x) - 1] = False
+    if not clear.any():
+        return None
+    best = int((clear * ratios / np.exp(Z95 / np.maximum(events, 1) ** 0.5)).round(9).argmax())
+    if binary:
+        response = Response("poisson", response.y, response.weight, np.ones(len(codes)))
+    fit = GlmFit(response, np.vstack([model.basis, codes == best]), None if binary else start)
+    robust = binary or target.weight is not None
+    if not (found := _interval(fit, Z95 * design_effect**0.5, robust=robust)):
+        return None
+    ratio, low, high = found
+    if binary:
+        what = f"risk of {target.name} = {bins.target.label(bins.target.event)}"
+    else:
+        what = f"{RATIOS[response.likelihood][2]} of {target.name}"
+    lead = f"Given {series(model.controls)}, the" if model.controls else "The"
+    words = f"{lead} {what} is {number(ratio, 2)} times as high "
+    words += f"where {name} is {bins.labels[best]} as elsewhere"
+    return effect("risk_ratio", "Risk ratio", ratio, (low, high), words)
+
+
+def level_ratio(test: TestResult, feature_type: str) -> Effect | None:
+    """The test's rate or hazard ratio, if it compares two levels and so needs no unit."""
+    own = test.effect and any(test.effect.name == name for name, _, _ in RATIOS.values())
+    return test.effect if own and feature_type in ("binary", "categorical") else None
