@@ -58,6 +58,9 @@ TABLES: dict[str, tuple[Callable[[], pd.DataFrame], str]] = {
     "Cells": (partial(_r, "modeldata", "cells", "class", "case"), "binary"),
     "Attrition": (partial(_r, "modeldata", "attrition", "Attrition"), "binary"),
     "College": (partial(_r, "ISLR", "College", "Outstate"), "numeric"),
+    "Caravan": (partial(_r, "ISLR", "Caravan", "Purchase"), "binary"),
+    "Lending": (partial(_r, "modeldata", "lending_club", "Class"), "binary"),
+    "Spam": (partial(_r, "openintro", "email", "spam", "time"), "binary"),
     "Digits": (_digits, "categorical"),
     "Madelon": (_madelon, "binary"),
 }

@@ -145,7 +145,8 @@ def main() -> None:
             for size in (0, 1)
         )
         shares = [np.mean([bool(kept(table)) for table in null]), *rates([*map(kept, tables)])]
-        if name not in ("weights", "controls"):
+        # statsmodels' Cox fit takes minutes on a table of 4,000 rows with many levels.
+        if name in ("counts", "overdispersed") or (name, rows) == ("survival", 400):
             shares.extend(rates([*map(one_fit_each, tables)]))
         print(f"| {name} | {rows:,} |", *(f"{share:.1%} |" for share in shares), flush=True)
 

@@ -104,9 +104,14 @@ def log_rank(duration: Floats, event: np.ndarray, group: Ints) -> float:
     return float(excess @ np.linalg.pinv(variance, 1e-12, hermitian=True) @ excess)
 
 
-def kaplan_meier(sets: RiskSets, weight: Floats, times: Floats) -> Floats:
-    """The share without an event by each of `times`, among the rows that have a weight."""
-    left = np.cumprod(1 - sets.dying(weight) / np.maximum(sets.at_risk(weight), 1e-300))
+def kaplan_meier(sets: RiskSets, weight: Floats, rows: Ints, times: Floats) -> Floats:
+    """The share of these rows without an event by each of `times`. The sets have no strata."""
+    seen, weight = sets.seen.take(rows), weight.take(rows)
+    leaving, dying = (
+        np.bincount(seen, values, len(sets.times) + 1)[1:]
+        for values in (weight, weight * sets.event.take(rows))
+    )
+    left = np.cumprod(1 - dying / np.maximum(_from_the_end(leaving), 1e-300))
     return np.append(1, np.clip(left, 0, 1))[np.searchsorted(sets.times, times, "right")]
 
 

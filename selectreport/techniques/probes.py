@@ -37,7 +37,8 @@ def _column(name: str, order: Ints, seed: int) -> Column:
 
 
 def _probe(order: Ints, context: FeatureContext, name: str) -> Probe:
-    found = run_tests(context, plan_column(context, _column(name, order, context.spec.seed)))
+    planned = plan_column(context, _column(name, order, context.spec.seed))
+    found = run_tests(context, planned, described=False)
     tests, log10_p = measured_tests(context.spec, found), found.score("association").log10_p
     return Probe(
         name=name,

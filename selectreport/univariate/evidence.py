@@ -293,7 +293,23 @@ def _associate(
     return found
 
 
-def run_tests(context: FeatureContext, planned: Planned) -> Evidence:
+def _picture(context: FeatureContext, planned: Planned, bins: Bins, design_effect: float) -> None:
+    """Gives the evidence its chart and its risk ratio."""
+    evidence, settings = planned.evidence, planned.settings
+    found, name, model = evidence.association, evidence.name, settings.null_model
+    assert found
+    evidence.chart = draw(context, bins, design_effect, curves=True)
+    if not model:
+        charts = [evidence.chart, *(test.chart for test in found.tests if test.chart)]
+        evidence.risk_ratio = risk_ratio(charts, bins.target, name, design_effect)
+    elif 10 ** (found.log10_p or 0) <= settings.alpha and not level_ratio(
+        found.tests[0], evidence.type
+    ):
+        evidence.risk_ratio = adjusted_risk_ratio(model, bins, _row_bins(bins), name, design_effect)
+
+
+def run_tests(context: FeatureContext, planned: Planned, *, described: bool = True) -> Evidence:
+    """A probe is not `described`: it needs no chart, and no search for a leak."""
     evidence, column, pair, missingness, asked, own, settings, _ = planned
     target = context.target.margin
     findings = run_plan(asked, column.name, target, settings)
@@ -305,22 +321,11 @@ def run_tests(context: FeatureContext, planned: Planned) -> Evidence:
         return evidence
     evidence.associate(found := _associate(context, planned, asked, findings))
     values = None if asked.screen else pair
-    evidence.leak = leaks.leak_sign(values, missingness, target, found.strength.value)
-    evidence.leak = evidence.leak or leaks.follow_up_sign(values, context.dataset.target)
-    bins, design_effect = (
-        Bins.of(values, missingness, target),
-        max(f.inflation.factor for f in findings),
-    )
-    evidence.chart = draw(context, bins, design_effect, curves=True)
-    charts = [evidence.chart, *(test.chart for test in found.tests if test.chart)]
-    if not (model := settings.null_model):
-        evidence.risk_ratio = risk_ratio(charts, target, column.name, design_effect)
-    elif 10 ** (found.log10_p or 0) <= settings.alpha and not level_ratio(
-        found.tests[0], column.type
-    ):
-        evidence.risk_ratio = adjusted_risk_ratio(
-            model, bins, _row_bins(bins), column.name, design_effect
-        )
+    bins = Bins.of(values, missingness, target)
+    if described:
+        evidence.leak = leaks.leak_sign(values, missingness, target, found.strength.value)
+        evidence.leak = evidence.leak or leaks.follow_up_sign(values, context.dataset.target)
+        _picture(context, planned, bins, max(f.inflation.factor for f in findings))
     subject = Subject(
         context, column, values or missingness or pair, bins, findings, settings, found.log10_p
     )

@@ -69,7 +69,9 @@ def _curves(sets: RiskSets, target: Column, codes: Ints, size: int) -> Curves:
         [
             value if rows >= fewest else None
             for value, rows in zip(
-                kaplan_meier(sets, weight * (codes == k), times).tolist(), at_risk[k], strict=True
+                kaplan_meier(sets, weight, np.flatnonzero(codes == k), times).tolist(),
+                at_risk[k],
+                strict=True,
             )
         ]
         for k in range(size)
