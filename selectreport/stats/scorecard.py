@@ -91,8 +91,9 @@ def round_between(low: float, high: float) -> float:
     """The number of the fewest digits that is over `low` and at most `high`."""
     if low < 0 <= high:
         return 0.0
-    first = -math.floor(math.log10(max(abs(low), abs(high)))) - 1
-    for digits in range(first, first + 17):
+    # The gap holds at most one number of these digits, so no rounder one is missed.
+    first = -math.floor(math.log10(high - low)) - 1
+    for digits in range(first, first + 4):
         for found in (round((low + high) / 2, digits), round(high, digits)):
             if low < found <= high:
                 return found
