@@ -11,7 +11,15 @@ from selectreport.stats.column import Floats
 from selectreport.stats.survival import Hazards, RiskSets, Ties
 
 Likelihood = Literal["ols", "logistic", "poisson", "cox"]
-MOST_STEPS, LARGEST_LOG = 50, 60
+MOST_STEPS, LARGEST_LOG, FEW_TERMS = 50, 60, 8
+
+
+def gram(terms: Floats, weight: Floats) -> Floats:
+    """The weighted sums of products of the terms. BLAS is slow for a few long rows."""
+    if len(terms) <= FEW_TERMS:
+        return np.array([terms @ (row * weight) for row in terms]).reshape(len(terms), len(terms))
+    scaled = terms * np.sqrt(np.maximum(weight, 0))
+    return scaled @ scaled.T
 
 
 class State(NamedTuple):
@@ -102,12 +110,12 @@ class GlmFit:
 
     def _information(self) -> Floats:
         state, terms = self.state, self.terms
-        information = (terms * (self.response.weight * state.variance)) @ terms.T
+        information = gram(terms, self.response.weight * state.variance)
         if state.hazards:
             self.means = state.hazards.means(terms[1:]).reshape(
                 len(terms) - 1, len(state.hazards.share)
             )
-            information[1:, 1:] -= (self.means * state.hazards.share) @ self.means.T
+            information[1:, 1:] -= gram(self.means, state.hazards.share)
             information[0] = information[:, 0] = 0
         return information
 

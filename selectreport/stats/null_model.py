@@ -18,7 +18,7 @@ from selectreport.stats.bins import commonest
 from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.conditions import near_normal
 from selectreport.stats.families import FAMILIES
-from selectreport.stats.glm import GlmFit, Response, State
+from selectreport.stats.glm import GlmFit, Response, State, gram
 from selectreport.stats.margin import QUANTITIES, Margin, Side, usable
 from selectreport.stats.pair import Coded
 from selectreport.stats.survival import RiskSets
@@ -151,7 +151,7 @@ class ScoreTest(NamedTuple):
 
 
 def _inverse(basis: Floats, slope: Floats) -> Floats:
-    return np.asarray(np.linalg.pinv((basis * slope) @ basis.T, 1e-10, hermitian=True), float)
+    return np.asarray(np.linalg.pinv(gram(basis, slope), 1e-10, hermitian=True), float)
 
 
 @dataclass(frozen=True, eq=False)
@@ -336,7 +336,7 @@ class NullModel:
         robust = np.bincount(codes, squares) >= np.bincount(codes, modelled)
         spread = by_level(squares := np.where(robust.take(codes), squares, modelled))
         variance = np.diag(spread[:, 0]) - fitted @ spread.T - spread @ fitted.T
-        variance += fitted @ ((basis * squares) @ basis.T) @ fitted.T
+        variance += fitted @ gram(basis, squares) @ fitted.T
         scale = np.outer(*[np.sqrt(np.maximum(spread[:, 0], 1e-300))] * 2)
         sizes, directions = np.linalg.eigh(variance / np.maximum(scale, 1e-300))
         kept = sizes > 1e-8

@@ -117,7 +117,8 @@ def kaplan_meier(sets: RiskSets, weight: Floats, rows: Ints, times: Floats) -> F
 
 def _lower_before(codes: Ints, weight: Floats, counted: Floats) -> float:
     """Over the rows, `counted` times the weight of the earlier rows that have a lower code."""
-    total = 0.0
+    # NumPy sorts narrow integers by radix, which is several times quicker.
+    total, codes = 0.0, codes.astype(np.min_scalar_type(-int(codes.max()) - 1))
     for bit in range(int(codes.max()).bit_length()):
         order = np.argsort(codes >> (bit + 1), kind="stable")
         higher, ones = codes[order] >> (bit + 1), codes[order] >> bit & 1
