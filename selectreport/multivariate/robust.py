@@ -43,8 +43,9 @@ class RobustFit:
         self.coefficients = np.array([fit.beta for fit in fits])
         self.diverging = np.array([fit.diverging for fit in fits])
         self.residuals = np.array([fit.response.weight * fit.state.residuals for fit in fits])
-        influence = np.concatenate([fit.influence for fit in fits])
-        self._robust = influence @ influence.T * self.n / (self.n - 1)
+        scores = np.concatenate([fit.scores for fit in fits])
+        inverse = block_diag(*(fit.inverse for fit in fits))
+        self._robust = inverse @ (scores @ scores.T) @ inverse * self.n / (self.n - 1)
         self.covariance = self._robust if weighted else fits[0].covariance(robust=False)
         self._modelled = block_diag(*map(_modelled, fits)) if weighted else None
         first = fits[0].response

@@ -120,13 +120,13 @@ class GlmFit:
         return information
 
     @cached_property
-    def influence(self) -> Floats:
-        """Each row's pull on each coefficient. Its cross-product is the robust covariance."""
+    def scores(self) -> Floats:
+        """Each row's score for each term. Their cross-product is the middle of the sandwich."""
         hazards = self.state.hazards
         scores = (
             hazards.score_residuals(self.terms) if hazards else self.terms * self.state.residuals
         )
-        return self.inverse @ (scores * self.response.weight)
+        return scores * self.response.weight
 
     @property
     def dispersion(self) -> float:
@@ -143,4 +143,4 @@ class GlmFit:
         if not robust:
             return self.inverse * self.dispersion
         n = np.count_nonzero(self.response.weight)
-        return self.influence @ self.influence.T * n / max(int(n) - 1, 1)
+        return self.inverse @ (self.scores @ self.scores.T) @ self.inverse * n / max(int(n) - 1, 1)

@@ -23,13 +23,18 @@ def outcomes(coded: Coded) -> list[Floats]:
     return [(coded.codes == k) * 1.0 for k in classes]
 
 
+def _masses(target: Column) -> tuple[Floats, Floats]:
+    """Each row's weight, and that weight times any exposure or duration."""
+    weight = np.ones(len(target.values)) if target.weight is None else target.weight
+    over = target.exposure if target.duration is None else target.duration
+    return weight, weight if over is None else weight * over
+
+
 def _ratios(
     y: Floats, target: Column, codes: Ints, design_effect: float, *, shares: bool
 ) -> list[Estimate | None]:
     """Each bin's weighted total over its rows, exposure or time, with a linearised error."""
-    weight = np.ones(len(y)) if target.weight is None else target.weight
-    over = target.exposure if target.duration is None else target.duration
-    mass = weight if over is None else weight * over
+    weight, mass = _masses(target)
     total = np.bincount(codes, mass)
     known, total = total > 0, np.where(total > 0, total, 1)
     value = np.bincount(codes, weight * y) / total
@@ -39,7 +44,7 @@ def _ratios(
         variance * design_effect / total**2,
         np.bincount(codes, weight * mass) / total**2,
     )
-    if not shares and over is None:
+    if not shares and target.family == target.type:
         low, high = value - Z95 * np.sqrt(variance), value + Z95 * np.sqrt(variance)
     else:
         # Wilson's interval, at the number of rows that gives this variance. A rate has no ceiling.
@@ -95,8 +100,8 @@ def reweighed(
     size, shares = len(chart.bins), chart.measure == "rate" and target.duration is None
     series = outcomes(coded)
     columns = [_ratios(y, target, codes, design_effect, shares=shares) for y in series]
-    whole = (_ratios(y, target, 0 * codes, 1.0, shares=shares)[0] for y in series)
-    overall = [found.value if found else 0.0 for found in whole]
+    weight, mass = _masses(target)
+    overall = [float(weight @ y / (mass.sum() or np.inf)) for y in series]
     names = chart.series
     if target.family != target.type:
         per = (
