@@ -14,6 +14,7 @@ from selectreport.report.pdf import start_pdf
 from selectreport.report.summary import change_groups, overview
 from selectreport.report.templating import fill
 from selectreport.results import Changes, Format, ResultsFile
+from selectreport.results.run import json_bytes
 
 TABLE_COLUMNS = (
     *("rank", "name", "type", "decision", "reason", "flags"),
@@ -30,7 +31,7 @@ def render(results: ResultsFile, format: Format, templates: Path | None = None) 
         case "pdf":
             return start(results, format, templates)()
         case "json":
-            return results.to_json().encode()
+            return json_bytes(results)
         case "md":
             return fill("summary.md", overview(results), templates).encode()
         case "csv":

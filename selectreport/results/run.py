@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+import pydantic_core
 from pydantic import Field
 
 from selectreport.results.base import ColumnType, Flag, Record
@@ -188,7 +189,14 @@ class ResultsFile(Record):
         return self.model_dump(mode="json")
 
     def to_json(self) -> str:
-        if len(self.features) <= INDENTED_FEATURES:
-            return self.model_dump_json(indent=1) + "\n"
-        # A line for each feature. Within a string these quotes would be escaped.
-        return self.model_dump_json().replace(',{"name":', ',\n{"name":') + "\n"
+        return json_bytes(self).decode()
+
+
+def json_bytes(results: ResultsFile) -> bytes:
+    """The file's content. As text, a large one would take several times the memory."""
+    if len(results.features) <= INDENTED_FEATURES:
+        return pydantic_core.to_json(results, indent=1, inf_nan_mode="null") + b"\n"
+    # A line for each feature. Within a string these quotes would be escaped.
+    text = pydantic_core.to_json(results, inf_nan_mode="null")
+    text = text.replace(b',{"name":', b',\n{"name":')
+    return text + b"\n"
