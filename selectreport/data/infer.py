@@ -12,7 +12,7 @@ from selectreport.data import labels
 from selectreport.data.arrays import Bools, as_text, encode, extent, is_date, matches, strings
 from selectreport.data.cells import NO_NUMBER, NO_VALUE, Cells, Distinct
 from selectreport.data.dates import stored_days, written_days
-from selectreport.data.numbers import are_numbers, note_codes, quick_numbers, written_numbers
+from selectreport.data.numbers import note_codes, quick_numbers, written_numbers
 from selectreport.data.privacy import IDENTIFIER_ROWS, is_identifier, withhold
 from selectreport.data.quantities import are_serials, as_numbers, as_quantities, quantity_values
 from selectreport.results import ColumnType
@@ -75,14 +75,14 @@ def _inferred(cells: Cells) -> Column:
     if (values := quick_numbers(cells)) is not None:
         return _from_numbers(cells, values)
     found = cells.present
-    if are_numbers(found.texts).all():
+    if (numbers := as_numbers(found)).fits.all():
         return _from_numbers(cells, written_numbers(cells, cells.without_gaps()))
     if found.among(TRUTH_VALUES).all():
         return _from_text(cells, cells.without_gaps(), "text")
     days = written_days(cells, found)
     few = len(found) <= max(2, min(FEW_LABELS, found.counts.sum() / 2))
     plain = few or are_serials(found) or not np.isnan(days).any()
-    reading = as_numbers(found) if plain else as_quantities(found)
+    reading = numbers if plain else as_quantities(found)
     if _mostly(cells, ~np.isnan(days), "dates"):
         return _from_dates(cells, found.spread(days))
     if _mostly(cells, reading.fits, "numbers"):

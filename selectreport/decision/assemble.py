@@ -107,7 +107,7 @@ def weighted_figures(column: Column) -> dict[str, Any]:
     found = dict[str, Any]()
     if not column.extras:
         return found
-    weight = np.ones(len(column.values)) if column.weight is None else column.weight
+    weight = column.weights
     if column.weight is not None:
         found["effective_rows"] = float(weight.sum() ** 2 / np.square(weight).sum())
     y = column.values if column.positive is None else column.values == column.positive
@@ -127,7 +127,7 @@ def target(context: Context) -> records.Target:
         about: dict[str, Any] = {"mean": side.mean, "sd": side.sd * (side.n / (side.n - 1)) ** 0.5}
     else:
         about = {"classes": {margin.label(i): int(n) for i, n in enumerate(margin.counts)}}
-    about["type"] = context.spec.target.type if column.family != column.type else column.type
+    about["type"] = context.spec.target.type if column.has_rate else column.type
     about |= weighted_figures(column) | context.dataset.roles.extras
     return records.Target(
         name=column.name,

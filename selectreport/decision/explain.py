@@ -28,7 +28,7 @@ def p_clause(selection: Selection, technique: str | None, name: str) -> str:
 def size_label(selection: Selection, feature: Evidence) -> str:
     """By strength or, for a significant feature of a rare event, by the least risk ratio."""
     target = selection.context.shared.target.margin
-    rates = selection.context.dataset.target.family != target.type
+    rates = selection.context.dataset.target.has_rate
     rare = selection.associated(feature) and (rates or target.counts.min() < RARE_EVENT * target.n)
     ratio = feature.risk_ratio or (
         feature.association and level_ratio(feature.association.tests[0], feature.type)

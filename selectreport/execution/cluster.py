@@ -11,7 +11,7 @@ from typing import Any
 
 from selectreport import __version__
 from selectreport.errors import DataError, SetupError
-from selectreport.execution.pool import Pool, T, Work, each
+from selectreport.execution.pool import Pool, T, Work
 from selectreport.univariate.evidence import FeatureContext
 
 PATIENCE = 5
@@ -38,7 +38,7 @@ def _task(
                 f"A worker has {name} {version}, and this machine has {wanted[name]}. Install the "
                 "same versions on every worker."
             )
-    return each(work, context, names)
+    return [work(context, name) for name in names]
 
 
 @contextmanager

@@ -45,10 +45,6 @@ def _start_worker(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def each(work: Work[T], context: FeatureContext, names: Iterable[str]) -> list[T]:
-    return [work(context, name) for name in names]
-
-
 def _batch(task: bytes) -> tuple[dict[str, Any], dict[str, Column]]:
     """The results, and the columns that were parsed from text, to spare parsing them again."""
     work, context = pickle.loads(task)

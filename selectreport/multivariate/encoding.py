@@ -72,13 +72,19 @@ class TargetEncoder:
     def _most_levels(self) -> float:
         return self.learner.effective_rows(self.rows) / ROWS_PER_LEVEL
 
+    @cached_property
+    def _scores(self) -> Floats:
+        """The training rows' outcomes less their means, weighted."""
+        weight, outcomes = self.learner.weight[self.rows], self.learner.outcomes(self.rows)
+        return np.asarray(weight[:, None] * (outcomes - np.average(outcomes, 0, weight)))
+
     def product(self, first: Column, second: Column) -> Floats:
         """Of the two features' contrasts whose product says most about the training rows."""
         if (key := (first.name, second.name)) not in self._products:
             a, b = (Contrasts.of(column).series for column in (first, second))
-            weight, outcomes = self.learner.weight[self.rows], self.learner.outcomes(self.rows)
-            scores = weight * (outcomes - np.average(outcomes, axis=0, weights=weight)).T
-            sizes = sum(np.square((a[:, self.rows] * y) @ b[:, self.rows].T) for y in scores)
+            sizes = sum(
+                np.square((a[:, self.rows] * y) @ b[:, self.rows].T) for y in self._scores.T
+            )
             best = np.argwhere(sizes == np.max(sizes, initial=0))[:1]
             self._products[key] = (a[best[:, 0]] * b[best[:, 1]]).T
         return self._products[key]
@@ -86,18 +92,17 @@ class TargetEncoder:
     def __call__(self, column: Column) -> Floats:
         """Standardised, with missing values as one more level."""
         codes = np.nan_to_num(column.values + 1).astype(np.intp)
-        weight, outcomes = self.learner.weight[self.rows], self.learner.outcomes(self.rows)
-        residuals = outcomes - np.average(outcomes, axis=0, weights=weight)
+        weight = self.learner.weight[self.rows]
         cell = codes[self.rows], self.block[self.rows] % ENCODING_FOLDS
-        sums = np.zeros((codes.max() + 1, ENCODING_FOLDS, outcomes.shape[1]))
+        sums = np.zeros((codes.max() + 1, ENCODING_FOLDS, self._scores.shape[1]))
         sizes = np.zeros((codes.max() + 1, ENCODING_FOLDS, 1))
-        np.add.at(sums, cell, weight[:, None] * residuals)
+        np.add.at(sums, cell, self._scores)
         np.add.at(sizes, cell, weight[:, None])
         total, size = sums.sum(axis=1)[codes], sizes.sum(axis=1)[codes]
         total[self.rows] -= sums[cell]
         size[self.rows] -= sizes[cell]
         means = total / (size + PRIOR_ROWS)
-        means = means @ _components(means[self.rows], weight[:, None] * residuals)
+        means = means @ _components(means[self.rows], self._scores)
         spread = means[self.rows].std(axis=0)
         return np.divide(means, spread, out=np.zeros_like(means), where=spread > 0)
 

@@ -47,7 +47,7 @@ class Learner(ABC):
         self.family = FAMILIES[
             "binary" if target.family == "ordinal" and len(target.levels) == 2 else target.family
         ]
-        self.weight = np.ones(len(target.values)) if target.weight is None else target.weight
+        self.weight = target.weights
         self.sampling_weight = self.weight
         self.seed = seed % 2**31
 

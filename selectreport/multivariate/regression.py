@@ -1,32 +1,26 @@
 """Does each feature add anything, given the others?"""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
 from selectreport.multivariate.coefficients import coefficient_table
-from selectreport.multivariate.design import LEVEL_ROWS, Block, Design, Layout, Span, block_of
+from selectreport.multivariate.design import Block, Design, Layout, block_of
 from selectreport.multivariate.exact import exact_members
-from selectreport.multivariate.inflation import design_effects, variance_inflation
+from selectreport.multivariate.inflation import variance_inflation
+from selectreport.multivariate.joint_model import JointModel, JointTest, Request, shrunk
 from selectreport.multivariate.linear import LinearFit
-from selectreport.multivariate.logit import EVENTS_PER_TERM, LogitFit
+from selectreport.multivariate.logit import LogitFit
 from selectreport.multivariate.robust import RobustFit
 from selectreport.results import Regression, Step, TestResult
-from selectreport.stats.column import Column, Ints
+from selectreport.stats.column import Column
 from selectreport.stats.corrections import adjust_named, significant
-from selectreport.stats.dependence import Dependence, standard
-from selectreport.stats.families import FAMILIES
-from selectreport.stats.glm import Response
-from selectreport.stats.measurement import Statistic
+from selectreport.stats.dependence import standard
 from selectreport.stats.methods import Description
-from selectreport.stats.null_model import responses
-from selectreport.stats.pair import Coded
-from selectreport.stats.permutation import PValue
 from selectreport.stats.tails import p_from
-from selectreport.univariate.findings import large_sample_p, verdict_fields
-from selectreport.wording import count, p_words, series
+from selectreport.univariate.findings import verdict_fields
+from selectreport.wording import p_words, series
 
 ABOUT = Description(
     "regression",
@@ -38,48 +32,7 @@ ABOUT = Description(
     "Given the other features, {x} still helps to explain {y}.",
 )
 
-
-class Limits(NamedTuple):
-    coefficients: int
-    levels: int
-    work: float
-    """Rows × coefficients² × refits, up to which every test is a likelihood ratio."""
-
-
-INFORMING, DECIDING = Limits(300, 30, 1e9), Limits(600, 200, 3e10)
-LARGE, CLEAR_Z = 10_000, 3.0
-FEW_TERMS = 20
-"""This many terms are always fitted. If the rows are too few for them, the report says so."""
-
-
-@dataclass(frozen=True)
-class Request:
-    target: Column
-    rows: Ints | None
-    """Which of the dataset's rows the columns hold."""
-    family: int
-    """How many features the correction runs over, fitted or not."""
-    alpha: float
-    correction: str
-    decides: bool
-    presence_only: Collection[str] = ()
-    overridden: Collection[str] = ()
-    controls: Collection[str] = ()
-    evident: Collection[str] = ()
-    """The features that are significant on their own."""
-    dependence: Dependence | None = None
-    curves: Mapping[str, Span] | None = None
-    """The numbers that enter as curves, each with any band that stands out."""
-
-
-class _Test(NamedTuple):
-    reading: Statistic
-    p: PValue
-    robust: float | None
-    """The log10 p-value with HC3 errors or, near separation, from the score test."""
-    counted: float
-    """The log10 p-value that decides."""
-    design_effect: float
+CLEAR_Z = 3.0
 
 
 @dataclass
@@ -103,128 +56,7 @@ class Fitted:
     """How many features the correction runs over."""
 
 
-class _Model:
-    def __init__(self, request: Request) -> None:
-        self.request, self.target = request, Coded.of(request.target)
-        margin = self.target.margin
-        self.kind = FAMILIES[request.target.family].model
-        self._last: tuple[Ints, LogitFit] | None = None
-        self.limits = DECIDING if request.decides else INFORMING
-        self.base = int(
-            margin.keys[0] == margin.positive if margin.type == "binary" else margin.counts.argmax()
-        )
-        self.others = [] if margin.quantity else [k for k in range(len(margin)) if k != self.base]
-
-    @property
-    def outcome(self) -> str:
-        margin = self.target.margin
-        if self.kind == "ols" or len(margin) < 2:
-            return margin.name
-        if self.kind in ("poisson", "cox"):
-            return f"the log {'rate' if self.kind == 'poisson' else 'hazard'} of {margin.name}"
-        if self.kind == "logistic":
-            return f"the log-odds of {margin.name} = {margin.label(self.others[0])}"
-        return f"the log-odds of each class of {margin.name} against {margin.label(self.base)}"
-
-    def room(self) -> int:
-        """The most terms that this many rows can support."""
-        margin = self.target.margin
-        events = margin.n - margin.counts.max()
-        if self.kind in ("poisson", "cox"):
-            target = self.request.target
-            events = (
-                target.values.sum()
-                if self.kind == "poisson"
-                else (target.values == target.positive).sum()
-            )
-            events = min(events, 2 * margin.n)
-        bearable = margin.n // 2 if self.kind == "ols" else events // EVENTS_PER_TERM
-        equations = max(len(self.others), 1)
-        allowed = max(
-            min(int(bearable), self.limits.coefficients) // equations,
-            min(FEW_TERMS, self.limits.coefficients // equations),
-        )
-        return min(allowed, margin.n - 2)
-
-    def no_room(self) -> str:
-        terms = count(self.room(), "term")
-        return f"The fit has room for {terms}, and stronger features came first."
-
-    def fit(
-        self, design: Design, layout: Layout, features: int
-    ) -> LinearFit | LogitFit | RobustFit:
-        columns, margin = layout.columns, self.target.margin
-        terms = design.matrix if len(columns) == len(design.matrix) else design.matrix[columns]
-        if (target := self.request.target).extras:
-            return RobustFit(self._responses(), terms, weighted=target.weight is not None)
-        if self.kind == "ols":
-            assert margin.as_values.scores is not None
-            y = margin.as_values.scores[self.target.codes]
-            return LinearFit(terms, design.gram[np.ix_(columns, columns)], y)
-        refits = features ** (1 + self.request.decides)
-        work = margin.n * (len(design.matrix) * len(self.others)) ** 2 * refits
-        classes, near = np.argsort([self.base, *self.others])[self.target.codes], None
-        if self._last and np.isin(columns, self._last[0]).all():
-            near = self._last[1].start(np.searchsorted(self._last[0], columns))
-        self._last = columns, LogitFit(terms, classes, near, thorough=work <= self.limits.work)
-        return self._last[1]
-
-    def _responses(self) -> list[Response]:
-        target, codes = self.request.target, self.target.codes
-        weight = np.ones(len(codes)) if target.weight is None else target.weight
-        if self.kind == "ols":
-            assert self.target.margin.as_values.scores is not None
-            return [Response("ols", self.target.margin.as_values.scores[codes], weight)]
-        if self.kind != "multinomial":
-            return responses(target, self.target)
-        among = (((codes == k) * 1.0, (codes == k) | (codes == self.base)) for k in self.others)
-        return [Response("logistic", y, weight * rows) for y, rows in among]
-
-    def fewest_rows(self) -> int:
-        """The rows that a level needs for its own term: five, or in a large sample five events."""
-        margin = self.target.margin
-        if self.kind == "ols" or self.request.decides or margin.n < LARGE:
-            return LEVEL_ROWS
-        return int(LEVEL_ROWS * margin.n // (margin.n - margin.counts.max()))
-
-    def tests(
-        self, fit: LinearFit | LogitFit | RobustFit, design: Design, layout: Layout
-    ) -> dict[str, _Test]:
-        inflations = self._design_effects(fit, design, layout)
-        tests = {}
-        for name, span in layout.spans.items():
-            (reading, second), inflation = fit.test(span), inflations.get(name, 1.0)
-            if reading.distribution == "t" and name in design.factors:
-                reading = Statistic("f", "F", reading.observed**2, [1, *reading.df])
-            p = large_sample_p(_shrunk(reading, inflation))
-            p = p if inflation == 1 else p._replace(method="approximate")
-            robust = second and large_sample_p(_shrunk(second, inflation)).log10
-            counts = not isinstance(fit, LinearFit) or (
-                self.request.decides and fit.unequal_variance
-            )
-            counted = max(p.log10, robust) if counts and robust is not None else p.log10
-            tests[name] = _Test(reading, p, robust, counted, inflation)
-        return tests
-
-    def _design_effects(
-        self, fit: LinearFit | LogitFit | RobustFit, design: Design, layout: Layout
-    ) -> dict[str, float]:
-        dependence, margin = self.request.dependence, self.target.margin
-        if not dependence:
-            return {}
-        inverse = np.linalg.inv(design.gram[np.ix_(layout.columns, layout.columns)])
-        outcomes = [self.target.codes == k for k in self.others] or [
-            margin.values[self.target.codes]
-        ]
-        return design_effects(dependence, self.request.rows, fit, inverse, layout.spans, outcomes)
-
-
-def _shrunk(reading: Statistic, design_effect: float) -> Statistic:
-    divisor = design_effect ** (0.5 if reading.distribution == "t" else 1)
-    return reading._replace(observed=reading.observed / divisor)
-
-
-def _blocks(columns: Sequence[Column], model: _Model) -> tuple[list[Block], dict[str, str]]:
+def _blocks(columns: Sequence[Column], model: JointModel) -> tuple[list[Block], dict[str, str]]:
     """The strongest features that fit. One more term is allowed, since one may prove aliased."""
     blocks, left_out, room = [], {}, model.room()
     for place, column in enumerate(columns, 1):
@@ -254,7 +86,7 @@ def _blocks(columns: Sequence[Column], model: _Model) -> tuple[list[Block], dict
 
 
 def _stepwise(
-    model: _Model, design: Design, layout: Layout, tests: dict[str, _Test]
+    model: JointModel, design: Design, layout: Layout, tests: dict[str, JointTest]
 ) -> tuple[dict[str, float], list[Step]]:
     """Removes the least significant feature and refits, until all that remain pass."""
     request, names, steps = model.request, list(layout.spans), list[Step]()
@@ -275,8 +107,8 @@ def _stepwise(
         tests = model.tests(model.fit(design, smaller, len(layout.spans)), design, smaller)
 
 
-def _result(name: str, test: _Test, vif: float, model: _Model) -> TestResult:
-    entry, reading = ABOUT, _shrunk(test.reading, test.design_effect)
+def _result(name: str, test: JointTest, vif: float, model: JointModel) -> TestResult:
+    entry, reading = ABOUT, shrunk(test.reading, test.design_effect)
     note, counted = None, p_words(test.counted, model.request.alpha)
     linear = model.kind == "ols" and not model.request.target.extras
     if test.counted > test.p.log10 and model.request.target.extras:
@@ -299,7 +131,7 @@ def _result(name: str, test: _Test, vif: float, model: _Model) -> TestResult:
     )
 
 
-def _notes(blocks: Sequence[Block], tests: dict[str, _Test], layout: Layout) -> list[str]:
+def _notes(blocks: Sequence[Block], tests: dict[str, JointTest], layout: Layout) -> list[str]:
     notes = []
     if pooled := [block.name for block in blocks if block.pooled]:
         notes.append(f"Rare levels are pooled in {series(pooled)}.")
@@ -325,7 +157,7 @@ def _notes(blocks: Sequence[Block], tests: dict[str, _Test], layout: Layout) -> 
 
 
 def _turned(
-    model: _Model, fit: LinearFit | LogitFit | RobustFit, design: Design, layout: Layout
+    model: JointModel, fit: LinearFit | LogitFit | RobustFit, design: Design, layout: Layout
 ) -> dict[str, float]:
     target = model.target
     if len(fit.coefficients) > 1:
@@ -344,7 +176,7 @@ def _turned(
 
 def regress(columns: Sequence[Column], request: Request) -> Fitted:
     """`columns` come strongest first."""
-    model = _Model(request)
+    model = JointModel(request)
     margin = model.target.margin
     if len(margin) < 2 or margin.n < 3:
         why = "The rows that the fit could use are too few, or have one value of the target."

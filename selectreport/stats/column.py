@@ -58,6 +58,16 @@ class Column:
         )
 
     @property
+    def has_rate(self) -> bool:
+        """Whether it is a target of events over an exposure or a duration."""
+        return self.exposure is not None or self.duration is not None
+
+    @property
+    def weights(self) -> Floats:
+        """`weight`, or ones where there is none."""
+        return np.ones(len(self.values)) if self.weight is None else self.weight
+
+    @property
     def extras(self) -> dict[str, Floats]:
         found = {"weight": self.weight, "exposure": self.exposure, "duration": self.duration}
         return {key: values for key, values in found.items() if values is not None}

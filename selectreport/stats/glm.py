@@ -11,15 +11,20 @@ from selectreport.stats.column import Floats
 from selectreport.stats.survival import Hazards, RiskSets, Ties
 
 Likelihood = Literal["ols", "logistic", "poisson", "cox"]
-MOST_STEPS, LARGEST_LOG, FEW_TERMS = 50, 60, 8
+MOST_STEPS, LARGEST_LOG, SHORT_GRAM = 50, 60, 8
 
 
 def gram(terms: Floats, weight: Floats) -> Floats:
     """The weighted sums of products of the terms. BLAS is slow for a few long rows."""
-    if len(terms) <= FEW_TERMS:
+    if len(terms) <= SHORT_GRAM:
         return np.array([terms @ (row * weight) for row in terms]).reshape(len(terms), len(terms))
     scaled = terms * np.sqrt(np.maximum(weight, 0))
     return scaled @ scaled.T
+
+
+def inverse_gram(terms: Floats, weight: Floats) -> Floats:
+    """The pseudo-inverse, so terms may repeat each other."""
+    return np.asarray(np.linalg.pinv(gram(terms, weight), 1e-10, hermitian=True), float)
 
 
 class State(NamedTuple):

@@ -18,7 +18,7 @@ from selectreport.stats.bins import commonest
 from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.conditions import near_normal
 from selectreport.stats.families import FAMILIES
-from selectreport.stats.glm import GlmFit, Response, State, gram
+from selectreport.stats.glm import GlmFit, Response, State, gram, inverse_gram
 from selectreport.stats.margin import QUANTITIES, Margin, Side, usable
 from selectreport.stats.pair import Coded
 from selectreport.stats.survival import RiskSets
@@ -121,7 +121,7 @@ def _strata(controls: Sequence[Column], events: float) -> Ints | None:
 def responses(target: Column, coded: Coded) -> list[Response]:
     """The series that stand for a target: one, or one for each common class."""
     margin, codes = coded.margin, coded.codes
-    weight = np.ones(margin.n) if target.weight is None else target.weight
+    weight = target.weights
     model = FAMILIES[target.family].model
     if model == "poisson":
         return [Response("poisson", target.values, weight, target.exposure)]
@@ -148,10 +148,6 @@ class ScoreTest(NamedTuple):
     """The score of each level, or the one score of a trend."""
     precision: Floats
     series: int
-
-
-def _inverse(basis: Floats, slope: Floats) -> Floats:
-    return np.asarray(np.linalg.pinv(gram(basis, slope), 1e-10, hermitian=True), float)
 
 
 @dataclass(frozen=True, eq=False)
@@ -193,7 +189,7 @@ class Residuals:
             weight, growth = weight / (1 + excess), 1 + excess / (1 + excess)
         scores, slope = weight * residuals, weight * state.variance
         variance = response.weight * slope
-        inverse = _inverse(basis, slope)
+        inverse = inverse_gram(basis, slope)
         leverage = np.einsum("ij,ij->j", inverse @ basis, basis) - 1 / max(slope.sum(), 1e-300)
         restored = 1 / (1 - np.clip(slope * leverage, 0, MOST_LEVERAGE))
         variance *= np.square(scores) @ restored / max(variance.sum(), 1e-300)
@@ -290,7 +286,7 @@ class NullModel:
         if isinstance(rows, slice):
             return self.basis, found.inverse
         basis = self._by_row.take(rows, axis=0).T
-        return basis, _inverse(basis, found.slope[rows])
+        return basis, inverse_gram(basis, found.slope[rows])
 
     def given_controls(
         self, terms: Floats, rows: Ints | slice, found: Residuals | None = None

@@ -103,9 +103,11 @@ class AssociationTests(Technique):
         planned = by_p_value(own, selection)
         for feature in selection.features:
             test = feature.own and feature.own.found_by
-            if not test or feature.name not in planned:
-                continue
-            if not _hinges_on_association(selection, feature.name):
+            if (
+                not test
+                or feature.name not in planned
+                or not _hinges_on_association(selection, feature.name)
+            ):
                 continue
             asked, said = selection.judgement("association", feature.name), planned[feature.name]
             if bool(said.passed) != bool(asked and asked.passed):

@@ -11,7 +11,8 @@ from selectreport.decision.flags import CHECK_TIMING
 from selectreport.decision.selection import Selection
 from selectreport.decision.technique import Judgement, Review, Sign, Technique, by_p_value
 from selectreport.multivariate.design import Span
-from selectreport.multivariate.regression import ABOUT, Fitted, Request, regress
+from selectreport.multivariate.joint_model import Request
+from selectreport.multivariate.regression import ABOUT, Fitted, regress
 from selectreport.stats.companions import COMPANIONS
 from selectreport.stats.margin import QUANTITIES, usable
 from selectreport.univariate.association import Part

@@ -97,7 +97,7 @@ def _failures(choice: Choice) -> str:
 
 def _score_choice(pair: Pair, model: NullModel, test: str | None = None) -> Choice:
     target = model.target
-    own = "score" if target.family == target.type else FAMILIES[target.family].tests["numeric"]
+    own = FAMILIES[target.family].tests["numeric"] if target.has_rate else "score"
     method = SCORE_TESTS[test or own]
     side = scores_of(pair.x) if pair.x.ordered and method.id != "log_rank" else pair.x.as_groups
     named = {"weight": "weights", "exposure": "exposure", "duration": "censoring"}
@@ -250,8 +250,7 @@ def plan_feature(
     companions = []
     if not screen and pair.x.ordered and len(pair.binned.x) >= FEWEST_BINS:
         purpose = f"{len(pair.binned.x)} bins can show a pattern that is not a steady rise or fall"
-        events = model and model.target.family != model.target.type
-        share = SHAPE_SHARE_OF_EVENTS if events else SHAPE_SHARE
+        share = SHAPE_SHARE_OF_EVENTS if model and model.target.has_rate else SHAPE_SHARE
         companions.append(replace(companion("shape", pair.binned, purpose, model), share=share))
     if (
         not screen

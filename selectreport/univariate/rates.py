@@ -25,7 +25,7 @@ def outcomes(coded: Coded) -> list[Floats]:
 
 def _masses(target: Column) -> tuple[Floats, Floats]:
     """Each row's weight, and that weight times any exposure or duration."""
-    weight = np.ones(len(target.values)) if target.weight is None else target.weight
+    weight = target.weights
     over = target.exposure if target.duration is None else target.duration
     return weight, weight if over is None else weight * over
 
@@ -44,7 +44,7 @@ def _ratios(
         variance * design_effect / total**2,
         np.bincount(codes, weight * mass) / total**2,
     )
-    if not shares and target.family == target.type:
+    if not shares and not target.has_rate:
         low, high = value - Z95 * np.sqrt(variance), value + Z95 * np.sqrt(variance)
     else:
         # Wilson's interval, at the number of rows that gives this variance. A rate has no ceiling.
@@ -69,7 +69,7 @@ def _curves(sets: RiskSets, target: Column, codes: Ints, size: int) -> Curves:
         codes * (CURVE_POINTS + 1) + reached, minlength=(size + 1) * (CURVE_POINTS + 1)
     )
     at_risk = np.cumsum(counts.reshape(size + 1, -1)[:, ::-1], axis=1)[:, -2::-1]
-    weight = np.ones(len(codes)) if target.weight is None else target.weight
+    weight = target.weights
     survival = [
         [
             value if rows >= fewest else None
@@ -103,7 +103,7 @@ def reweighed(
     weight, mass = _masses(target)
     overall = [float(weight @ y / (mass.sum() or np.inf)) for y in series]
     names = chart.series
-    if target.family != target.type:
+    if target.has_rate:
         per = (
             "unit of time"
             if target.duration is not None

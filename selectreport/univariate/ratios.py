@@ -13,6 +13,7 @@ from selectreport.stats.glm import GlmFit, Response
 from selectreport.stats.measurement import effect
 from selectreport.stats.null_model import NullModel
 from selectreport.stats.pair import Pair
+from selectreport.stats.permutation import stir
 from selectreport.stats.survival import concordance
 from selectreport.stats.tails import Z95, chi2_tail, critical
 from selectreport.univariate.chart import Bins
@@ -106,8 +107,7 @@ def _hashed(*columns: Floats) -> Floats:
     key = np.zeros(len(columns[0]), np.uint64)
     for values in columns:
         key ^= values.astype(np.float32).view(np.uint32)
-        key *= np.uint64(0x9E3779B97F4A7C15)
-        key ^= key >> np.uint64(29)
+        stir(key)
     return key / 2.0**64
 
 
