@@ -151,7 +151,7 @@ def target_spread(rng: Generator) -> pd.DataFrame:
 
 def weekday(rng: Generator) -> pd.DataFrame:
     x = pd.Timestamp("2023") + pd.to_timedelta(rng.integers(700 * 24, size=2000), "h")
-    return _shaped(rng, x, 1.0 * np.asarray(x.dayofweek > 4))
+    return _shaped(rng, x, 1.0 * np.asarray(x.day_of_week > 4))
 
 
 def postcodes(rng: Generator) -> pd.DataFrame:

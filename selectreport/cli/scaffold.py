@@ -51,7 +51,7 @@ SCALES = (
 FOOTER = f"""
 # The defaults, to change as needed:
 # tests: [{", ".join(DEFAULT_TESTS)}]
-# decision: {{alpha: 0.05, correction: bh}}
+# decision: {{alpha: 0.05, correction: storey}}
 # For the fewest features that give the best model, add shortlist to the tests, and write:
 # decision: {{by: [association, shortlist]}}
 """

@@ -41,7 +41,7 @@ def by_p_value(
     log10_p = {name: p for name, p in log10_p.items() if name not in controls}
     known = {name: p for name, p in log10_p.items() if p is not None}
     found = dict.fromkeys(log10_p, Judgement(None, "No p-value"))
-    for name, adjusted in adjust_named(known, policy.correction, family).items():
+    for name, adjusted in adjust_named(known, policy.correction, policy.alpha, family).items():
         found[name] = Judgement(significant(adjusted, policy.alpha), "", known[name], adjusted)
     return found
 

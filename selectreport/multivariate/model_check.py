@@ -40,7 +40,7 @@ def _reliance(
         if value > error:
             found |= {name: measure([name]) for name in batch}
     log10_p = {name: tail("t", max(v / e, 0), df) for name, (v, e) in found.items()}
-    adjusted, quantile = adjust_named(log10_p, "holm", len(suspects)), critical("t", 0.05, df)
+    adjusted, quantile = adjust_named(log10_p, "holm", 0.05, len(suspects)), critical("t", 0.05, df)
     reliance = [
         Reliance(
             feature=name,

@@ -93,7 +93,7 @@ def _stepwise(
     log10_p: dict[str, float] = {}
     while True:
         log10_p |= {name: tests[name].counted for name in tests if name not in request.controls}
-        adjusted = adjust_named(log10_p, request.correction, request.family)
+        adjusted = adjust_named(log10_p, request.correction, request.alpha, request.family)
         free = [
             name for name in reversed(names) if name in log10_p and name not in request.overridden
         ]

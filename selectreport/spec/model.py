@@ -179,7 +179,7 @@ class FeatureSpec(Section):
 class DecisionSpec(Section):
     alpha: float = Field(default=0.05, gt=0, lt=1)
     """The significance level, applied to corrected p-values."""
-    correction: Correction = "bh"
+    correction: Correction = "storey"
     """The correction for testing many features."""
     by: Annotated[list[Decider], OneOrMore] | None = None
     """The tests to pass. Default: one test, as described under Tests and decisions."""

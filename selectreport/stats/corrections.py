@@ -7,6 +7,7 @@ import numpy as np
 from selectreport.stats.column import Floats
 
 CORRECTIONS = {
+    "storey": "adaptive Benjamini-Hochberg",
     "bh": "Benjamini-Hochberg",
     "by": "Benjamini-Yekutieli",
     "holm": "Holm",
@@ -15,7 +16,7 @@ CORRECTIONS = {
 }
 
 
-def adjust(log10_p: Floats, correction: str, family: int | None = None) -> Floats:
+def adjust(log10_p: Floats, correction: str, alpha: float, family: int | None = None) -> Floats:
     """`family` counts further features too, as if each had p = 1."""
     m = max(family or 0, len(log10_p))
     if correction == "none" or not len(log10_p):
@@ -28,16 +29,27 @@ def adjust(log10_p: Floats, correction: str, family: int | None = None) -> Float
         adjusted = np.maximum.accumulate(rising + np.log10(m - rank + 1))
     else:
         penalty = (1 / np.arange(1, m + 1)).sum() if correction == "by" else 1
-        adjusted = np.minimum.accumulate((rising + np.log10(penalty * m / rank))[::-1])[::-1]
+        nulls = _true_nulls(rising, alpha, m) if correction == "storey" else m
+        adjusted = np.minimum.accumulate((rising + np.log10(penalty * nulls / rank))[::-1])[::-1]
     result = np.empty(len(order))
-    result[order] = np.minimum(adjusted, 0)
+    result[order] = np.clip(adjusted, rising, 0)
     return result
 
 
+def _true_nulls(log10_p: Floats, alpha: float, family: int) -> float:
+    """How many features seem unrelated to the target (Storey, Taylor and Siegmund 2004).
+
+    Counting the p-values over alpha, not over a half, holds the false discovery rate among
+    correlated features too (Blanchard and Roquain 2009).
+    """
+    over = family - sum(significant(p, alpha) for p in log10_p.tolist())
+    return min((over + 1) / (1 - alpha), family)
+
+
 def adjust_named(
-    log10_p: dict[str, float], correction: str, family: int | None = None
+    log10_p: dict[str, float], correction: str, alpha: float, family: int | None = None
 ) -> dict[str, float]:
-    adjusted = adjust(np.array(list(log10_p.values())), correction, family)
+    adjusted = adjust(np.array(list(log10_p.values())), correction, alpha, family)
     return dict(zip(log10_p, adjusted.tolist(), strict=True))
 
 

@@ -22,7 +22,7 @@ def test_the_defaults(write):
     )
     assert public["decision"] == {
         "alpha": 0.05,
-        "correction": "bh",
+        "correction": "storey",
         "by": ["association"],
         "rank_by": "strength",
         "fail_on": ["leakage", "disputed", "dependent_rows", "proxy"],

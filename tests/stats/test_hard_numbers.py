@@ -73,7 +73,7 @@ def test_p_values_past_underflow_still_rank():
     ],
 )
 def test_the_corrections_match_p_adjust(correction, expected):
-    assert 10 ** adjust(np.log10([0.01, 0.02, 0.04]), correction) == approx(expected)
+    assert 10 ** adjust(np.log10([0.01, 0.02, 0.04]), correction, 0.05) == approx(expected)
 
 
 def test_an_untestable_feature_is_not_counted_in_the_correction():
