@@ -1,15 +1,17 @@
-"""Design effects for features that the calendar fixes, such as a year, a month or a weekday.
+"""Design effects for features that the calendar fixes, such as a year, a weekday or a rota.
 
 The target's own trend and seasons make it look autocorrelated, but they are the very effect that
 such a feature describes. So its design effect comes from what they leave of the target.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
-from selectreport.stats.autocorrelation import over_time
+from selectreport.stats.autocorrelation import Autocorrelation, over_time
 from selectreport.stats.caching import cached_property
 from selectreport.stats.column import Floats, Ints
 from selectreport.stats.dependence import Dependence, standard
@@ -19,9 +21,15 @@ YEAR = 365.25
 CYCLES = (4, 7, 12, 24, 52, 365)
 """Lengths of a calendar cycle, where time is a plain counter."""
 SEASON_TIMES, MANY_CYCLES, FEWEST_TIMES = 100, 8, 10
+SEARCHED_STEPS, REPEATING, PEAKS = 20_000, 0.8, 4
+"""A feature's own cycle is sought on this many steps of time, among its first few autocorrelation
+peaks of at least this height."""
 UNIT_ROOT, UNIT_ROOT_SEASONAL = -3.41, -5.0
 """Dickey and Fuller's 5% limit with a trend, and about that with two harmonics as well (Enders and
 Lee 2012)."""
+
+Cycle = tuple[Ints, Ints, Ints]
+"""Each time's place in a cycle, and the pairs of times that are one cycle apart."""
 
 
 def _means(units: Ints, series: Floats) -> Floats:
@@ -72,8 +80,19 @@ class Calendar:
         return np.floor(self._moments).astype("M8[D]").astype("M8[M]").astype(int)
 
     @cached_property
-    def _cycles(self) -> list[tuple[Ints, Ints, Ints]]:
-        """For each cycle: each time's place in it, and the pairs of times one cycle apart."""
+    def _steps(self) -> Ints:
+        """Each time's number of usual steps from the first, which leaves room for gaps."""
+        gaps = np.diff(self._moments)
+        return np.append(0, np.rint(np.minimum(gaps / np.median(gaps), 2**31)).astype(int).cumsum())
+
+    def _cycle(self, key: Ints, positions: np.ndarray, length: float) -> Iterator[Cycle]:
+        order = np.argsort(key, kind="stable")
+        paired = (np.diff(key[order]) == 0) & (np.diff(positions[order]) > length / 2)
+        if paired.sum() >= min(SEASON_TIMES, len(key) / 2):
+            yield key, order[:-1][paired], order[1:][paired]
+
+    @cached_property
+    def _cycles(self) -> list[Cycle]:
         moments = self._moments
         if self.dates:
             day = np.floor(moments).astype(int) - self._months.astype("M8[M]").astype("M8[D]").view(
@@ -83,18 +102,22 @@ class Calendar:
             keys = {1: hours % 24, 7: hours % 168, YEAR: self._months % 12 * 31 + day}
         else:
             keys = {length: np.rint(moments).astype(np.int64) % length for length in CYCLES}
-        cycles = []
-        for length, key in keys.items():
-            order = np.argsort(key, kind="stable")
-            paired = (np.diff(key[order]) == 0) & (np.diff(moments[order]) > length / 2)
-            if paired.sum() >= min(SEASON_TIMES, len(moments) / 2):
-                cycles.append((key, order[:-1][paired], order[1:][paired]))
-        return cycles
+        return [c for length, key in keys.items() for c in self._cycle(key, moments, length)]
+
+    def _own_cycles(self, values: Floats) -> Iterator[Cycle]:
+        """Those that the feature's autocorrelation suggests, if they are seen many times."""
+        steps = self._steps[: self._steps.searchsorted(SEARCHED_STEPS)]
+        longest = int(steps[-1] + 1) // MANY_CYCLES
+        rho = Autocorrelation.of(steps, [standard(values[: len(steps)])], longest + 1).rho[0]
+        lags = np.arange(2, longest + 1)
+        peaks = (rho[lags] > np.maximum(rho[lags - 1], REPEATING)) & (rho[lags] >= rho[lags + 1])
+        for length in lags[peaks][:PEAKS].tolist():
+            yield from self._cycle(self._steps % length, self._steps, length)
 
     def _cycle_of(self, values: Floats) -> Ints | None:
         """The cycle in which the values repeat far more closely than from one time to the next."""
         near, step = 0.02 * np.ptp(values), np.abs(np.diff(values)).mean()
-        for key, earlier, later in self._cycles:
+        for key, earlier, later in chain(self._cycles, self._own_cycles(values)):
             gaps = np.abs(values[later] - values[earlier])
             if np.ptp(values[later]) and np.mean(gaps <= near) >= 0.98 and gaps.mean() < step / 2:
                 return key

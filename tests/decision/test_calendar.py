@@ -57,3 +57,29 @@ def test_a_long_smooth_series_is_not_taken_for_the_calendar(dates, step):
 def test_dickey_fuller_agrees_with_statsmodels():
     series = drifting(rng(0), 0.9)
     assert dickey_fuller(series, 3)[0] == approx(adfuller(series, 3, "n", autolag=None)[0])
+
+
+STEP = np.arange(730)
+ROTAS = pd.DataFrame(
+    {
+        "four on, four off": STEP // 4 % 2,
+        "alternate weeks": STEP // 7 % 2,
+        "thirty days": STEP // 30 % 2,
+        "three shifts": np.array(["a", "b", "c"])[STEP // 3 % 3],
+        "moon": np.sin(2 * np.pi * STEP / 29.53),
+    }
+)
+
+
+@pytest.mark.parametrize("name", ROTAS)
+@pytest.mark.parametrize("days", [DAYS.day_of_week < 7, DAYS.day_of_week < 5], ids=["all", "work"])
+def test_a_cycle_of_the_feature_s_own_is_kept(name, days):
+    x = ROTAS[name]
+    y = 4 * (x == "a" if name == "three shifts" else x) + rng(0).normal(size=730)
+    frame = pd.DataFrame({"x": x, "y": y, "t": DAYS})[days]
+    assert hard_cases.run(frame, dataset={"time": "t"}).selected == ["x"]
+
+
+@pytest.mark.parametrize("memory", [0, 0.8, 1])
+def test_unrelated_cycles_are_dropped(memory):
+    assert sum(bool(kept(ROTAS, drifting(rng(seed), memory))) for seed in range(10)) <= 1
