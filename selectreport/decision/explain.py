@@ -5,12 +5,15 @@ import math
 from selectreport.decision.selection import Selection
 from selectreport.decision.technique import Judgement
 from selectreport.results import TestResult, ranking
+from selectreport.stats.companions import COMPANIONS
 from selectreport.stats.intervals import RARE_EVENT, strength_label
 from selectreport.stats.methods import ORDERED
 from selectreport.univariate.evidence import Evidence
 from selectreport.univariate.ratios import level_ratio
+from selectreport.univariate.risk import least_ratio
 from selectreport.wording import number, p_phrase
 
+SEARCHED = COMPANIONS.keys() - {"shape", "missingness"}
 PRESENCE = "use only whether it is present"
 
 
@@ -33,7 +36,7 @@ def size_label(selection: Selection, feature: Evidence) -> str:
     ratio = feature.risk_ratio or (
         feature.association and level_ratio(feature.association.tests[0], feature.type)
     )
-    least = max(ratio.low, 1 / ratio.high) if rare and ratio else 0
+    least = least_ratio(ratio) if rare and ratio else 0
     return strength_label(feature.strength, least)
 
 
@@ -65,6 +68,9 @@ def allowed(feature: Evidence) -> str:
     steady = "steady trend" if feature.type in ORDERED else "difference between its levels"
     patterns = [steady] * (not feature.screen) + ["pattern across its bins"] * ("shape" in ran)
     patterns += ["difference where it is missing"] * ("missingness" in ran)
+    largest = max(feature.association.parts, key=lambda part: part.share).result.test
+    if largest in SEARCHED:
+        patterns.append(f"pattern that {COMPANIONS[largest].in_text} looks for")
     return f"a {' or a '.join(patterns)} could still have a strength of up to {high:.3f}"
 
 

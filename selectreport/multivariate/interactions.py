@@ -6,6 +6,7 @@ pair's score statistic. Only each feature's best pairs are then tested with care
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -22,10 +23,12 @@ from selectreport.stats.pair import Coded, Coding, Pair
 from selectreport.stats.score import Contrasts, Correlation, correlate
 from selectreport.stats.tails import chi2_tail
 from selectreport.univariate.association import Part
-from selectreport.univariate.chart import Bins, chart, risk_ratio
+from selectreport.univariate.chart import Bins, chart
 from selectreport.univariate.evidence import Evidence, strongest_first
 from selectreport.univariate.rates import reweighed
+from selectreport.univariate.risk import risk_ratio
 from selectreport.univariate.scores import score_halves, score_result
+from selectreport.univariate.searches import may_be_classes
 from selectreport.wording import count
 
 CELLS, SMALLEST_SAMPLE = 10_000_000, 2_500
@@ -51,6 +54,15 @@ class _Terms(NamedTuple):
     """The values that each row was made from, for the chart."""
     plain: int
     """How many features had no room for their finer contrasts."""
+
+
+class _Targets(NamedTuple):
+    """The target's contrasts, one row each."""
+
+    series: Floats
+    weights: list[float]
+    shares: list[float]
+    """How much of the target's variance each holds."""
 
 
 class _Best(NamedTuple):
@@ -104,7 +116,7 @@ def _terms(
     )
 
 
-def _best_pairs(terms: _Terms, partners: Ints, targets: Floats) -> dict[int, list[_Best]]:
+def _best_pairs(terms: _Terms, partners: Ints, targets: _Targets) -> dict[int, list[_Best]]:
     """For each feature, the rows of `terms` and of `targets` with the best rough evidence.
 
     The best pair of main contrasts is given too, since a finer one may only echo a main effect.
@@ -113,7 +125,7 @@ def _best_pairs(terms: _Terms, partners: Ints, targets: Floats) -> dict[int, lis
     # A chi-square's tail falls by about a factor of e for every 2 that it grows.
     owners, cost = terms.owners, (-2 * np.log(terms.weights)).astype(np.float32)
     spreads = np.maximum([series.std() for series in terms.series], np.float32(1e-12))
-    for t, target in enumerate(targets):
+    for t, (target, weight) in enumerate(zip(targets.series, targets.weights, strict=True)):
         weighted = terms.series[partners] * target.astype(np.float32)
         weighted -= weighted.mean(axis=1, keepdims=True)
         weighted /= np.maximum(np.linalg.norm(weighted, axis=1, keepdims=True), 1e-12)
@@ -121,7 +133,7 @@ def _best_pairs(terms: _Terms, partners: Ints, targets: Floats) -> dict[int, lis
             block = terms.series[part := slice(start, start + BLOCK)]
             z = np.abs(block @ weighted.T) / spreads[part, None]
             z = z.round(3)
-            merit = z * z - cost[part, None] - cost[partners]
+            merit = z * z - (cost[part, None] - 2 * math.log(weight)) - cost[partners]
             merit[owners[part, None] == owners[partners]] = -np.inf
             for main in (True, False):
                 among = (cost[part, None] + cost[partners] == 0) == main
@@ -131,7 +143,8 @@ def _best_pairs(terms: _Terms, partners: Ints, targets: Floats) -> dict[int, lis
                     key = int(owners[start + row]), main
                     if figures[0] > (best[key].merit if key in best else -np.inf):
                         pair = start + row, int(partners[column])
-                        best[key] = _Best(*figures, *pair, t, float(terms.weights[[*pair]].prod()))
+                        of_pair = float(terms.weights[[*pair]].prod())
+                        best[key] = _Best(*figures, *pair, t, weight * of_pair)
     pairs: dict[int, list[_Best]] = {}
     for (owner, _), found in best.items():
         pairs.setdefault(owner, []).append(found)
@@ -273,16 +286,22 @@ def add_interactions(context: Context, features: Sequence[Evidence]) -> None:
     column = context.dataset.target.take(rows)
     target, model = Contrasts.of(column), settings.null_model
     if model:
-        target = target._replace(series=model.series()[:, rows])
+        ones = [1.0] * len(series := model.series()[:, rows])
+        targets = _Targets(series, ones, ones)
+    else:
+        targets = _readings(column, target)
+    main = targets.weights.count(1)
     place = {f.name: index for index, f in enumerate(tested)}
     order = [place[f.name] for f in strongest_first(tested)]
-    terms = _terms(context, tested, order, size, len(target.series))
+    terms = _terms(context, tested, order, size, main)
     owners, order = terms.owners, [index for index in order if not tested[index].leak]
-    room = max(PRODUCTS / max(terms.series.size * len(target.series), 1), FEWEST_PARTNERS)
+    room = max(PRODUCTS / max(terms.series.size * main, 1), FEWEST_PARTNERS)
     fitting = np.cumsum(np.bincount(owners, minlength=len(tested))[order]) <= room
     partners = np.flatnonzero(np.isin(owners, np.array(order, int)[fitting]))
     if not len(partners):
         return
+    if terms.series.size * len(partners) * len(targets.series) > PRODUCTS:
+        targets = _Targets(targets.series[:main], targets.weights[:main], targets.shares[:main])
     notes = [f"It uses {context.sample_text(size)}."] * (size < context.rows)
     notes += [f"The partners tried are the {int(fitting.sum()):,} strongest features."] * (
         not fitting.all()
@@ -290,18 +309,15 @@ def add_interactions(context: Context, features: Sequence[Evidence]) -> None:
     notes += [
         f"Only ranks or levels are tried for the weakest {count(terms.plain, 'feature')}."
     ] * bool(terms.plain)
-    coded, of_target = (
-        Coded(target.margin, target.codes),
-        [1.0] * len(target.series) if model else _shares_of_target(target),
-    )
-    for owner, pairs in _best_pairs(terms, partners, target.series).items():
+    coded = Coded(target.margin, target.codes)
+    for owner, pairs in _best_pairs(terms, partners, targets).items():
         sides = terms.weights[owners == owner], terms.weights[partners[owners[partners] != owner]]
-        products = len(sides[0]) * len(sides[1]) * len(target.series)
-        weight = float(sides[0].sum() * sides[1].sum() * len(target.series))
+        products = len(sides[0]) * len(sides[1]) * len(targets.series)
+        weight = float(sides[0].sum() * sides[1].sum() * sum(targets.weights))
         pairs.sort(key=lambda pair: -pair.merit)
         hopeful = pairs[:1] + [p for p in pairs[1:] if p.promising(weight, terms.explained)]
         best, found, inflation, tried = max(
-            (_test(context, terms, pair, target.series, weight) for pair in hopeful),
+            (_test(context, terms, pair, targets.series, weight) for pair in hopeful),
             key=lambda test: test.evidence,
         )
         feature, other = tested[owner], terms.sources[best.partner]
@@ -341,7 +357,7 @@ def add_interactions(context: Context, features: Sequence[Evidence]) -> None:
                 part = part._replace(
                     result=part.result.model_copy(update={"chart": picture}),
                     explained=explained,
-                    scale=of_target[best.target],
+                    scale=targets.shares[best.target],
                 )
             if attribute == "own":
                 feature.own = before.including(part)
@@ -350,9 +366,24 @@ def add_interactions(context: Context, features: Sequence[Evidence]) -> None:
 
 
 def _shares_of_target(target: Contrasts) -> list[float]:
-    """How much of the target's variance each of its contrasts holds."""
     if len(target.series) < 2:
-        return [1.0]
+        return [1.0] * len(target.series)
     classes = target.margin.counts / target.margin.n
     total = float((classes * (1 - classes)).sum())
     return [float((row > 0).var()) / total for row in target.series]
+
+
+def _readings(column: Column, target: Contrasts) -> _Targets:
+    """Undeclared whole numbers are read both as ordered and as classes."""
+    views, margin = [(target, 1.0)], target.margin
+    if column.two_readings and not margin.quantity:
+        views.append((Contrasts.of(replace(column, type="ordinal")), 1.0))
+    elif column.two_readings and may_be_classes(margin):
+        levels = tuple(map(str, margin.keys))
+        classes = Column(column.name, "categorical", target.codes * 1.0, levels)
+        views.append((Contrasts.of(classes), FINER_WEIGHT))
+    return _Targets(
+        np.concatenate([view.series for view, _ in views]),
+        [weight for view, weight in views for _ in view.series],
+        [share for view, _ in views for share in _shares_of_target(view)],
+    )

@@ -108,7 +108,7 @@ class Feature(Record):
     strength_high: float | None = None
     strength_label: str | None = None
     risk_ratio: Effect | None = None
-    """The rate of the rarer class, or of events, in the riskiest bin, over that elsewhere."""
+    """The rate of the rarest class or of events in the bin that stands out, over elsewhere."""
     found_by: str | None = None
     """The `test` whose evidence gave `p_value`."""
     effective_rows: float | None = None

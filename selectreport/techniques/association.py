@@ -8,6 +8,7 @@ from selectreport.decision.technique import Sign, Technique, by_p_value
 from selectreport.stats.companions import COMPANIONS
 from selectreport.stats.methods import MAIN_TESTS, ORDERED, SCORE_TESTS, Description
 from selectreport.univariate.evidence import Evidence
+from selectreport.univariate.risk import least_ratio
 from selectreport.wording import number
 
 SIGNED = (
@@ -27,7 +28,7 @@ WHERE = {
     "curvature": " in how far it is from its median",
     "band": " in one band of its values",
     "mean": " in the mean",
-    "spread": " in the spread or shape of the target",
+    "spread": " in the target's whole distribution",
     "levels": " across its common values",
     "cycle": " over the calendar",
     "changes": " in their changes",
@@ -59,7 +60,7 @@ def _found(selection: Selection, feature: Evidence, p: str) -> str:
             " That interval ignores the search; allowing for it, the strength is "
             f"{found.strength.low:.2f} to {found.strength.high:.2f}."
         )
-    if risk and risk.low > 1:
+    if risk and least_ratio(risk) > 1:
         text += f" {risk.direction} (95% CI {number(risk.low, 2)} to {number(risk.high, 2)})."
     return text
 

@@ -123,6 +123,11 @@ class MutualInformation(Technique):
         p = p_clause(selection, code, feature.name)
         if selection.outcomes[feature.name].decision == "keep":
             return f"It carries information about {target} {figures(test, p)}{ending(feature)}"
+        if selection.associated(feature):
+            return (
+                f"Its bins show no information about {target} ({p}), although the association "
+                f"tests find an effect of strength {feature.strength:.2f}."
+            )
         return f"No evidence that it carries information about {target} ({p}); {allowed(feature)}."
 
 

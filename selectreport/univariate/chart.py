@@ -1,24 +1,21 @@
 """The target by level or quantile bin of a feature, with 95% intervals."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
 from scipy import special
 
-from selectreport.results import Bin, Chart, Effect, Estimate
+from selectreport.results import Bin, Chart, Estimate
 from selectreport.stats.bins import MOST_LEVELS, commonest, fold
 from selectreport.stats.caching import cached_property
 from selectreport.stats.column import Floats, Ints
 from selectreport.stats.disclosure import fewest_shown
 from selectreport.stats.families import FAMILIES
 from selectreport.stats.margin import Margin
-from selectreport.stats.measurement import effect
 from selectreport.stats.overlap import Overlap
 from selectreport.stats.pair import Pair
 from selectreport.stats.tails import Z95
-from selectreport.wording import number
 
 MOST_SERIES = 6
 OWN_SPREAD_ROWS = 5
@@ -183,33 +180,3 @@ def publishable(drawn: Chart, bins: Bins) -> Chart:
         "curves": curves,
     }
     return drawn.model_copy(update=update)
-
-
-def risk_ratio(
-    charts: Sequence[Chart], target: Margin, name: str, design_effect: float
-) -> Effect | None:
-    """For a binary target: the rate in the bin where it is most clearly high, over that elsewhere.
-
-    The interval is Katz's, on the logarithm. The rate is that of the rarer class.
-    """
-    if target.type != "binary" or len(target) != 2:
-        return None
-    rarer = target.event if 2 * target.counts[target.event] <= target.n else 1 - target.event
-    found = []
-    for drawn in charts:
-        rows = np.array([bin.n for bin in drawn.bins])
-        events = np.array([bin.positives for bin in drawn.bins])
-        events = events if rarer == target.event else rows - events
-        for bin, a, n in zip(drawn.bins, events.tolist(), rows.tolist(), strict=True):
-            b, m = int(events.sum()) - a, int(rows.sum()) - n
-            if a >= OWN_SPREAD_ROWS and b and bin.kind != "other":
-                spread = np.exp(Z95 * np.sqrt((1 / a - 1 / n + 1 / b - 1 / m) * design_effect))
-                found.append((a / n / (b / m), spread, f"{drawn.by or name} is {bin.label}"))
-    if not found:
-        return None
-    ratio, spread, place = max(found, key=lambda entry: round(entry[0] / entry[1], 9))
-    where = (
-        f"Rows with {target.name} = {target.label(rarer)} are {number(ratio, 2)} times as common "
-    )
-    where += f"where {place} as elsewhere"
-    return effect("risk_ratio", "Risk ratio", ratio, (ratio / spread, ratio * spread), where)

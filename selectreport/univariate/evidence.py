@@ -23,13 +23,14 @@ from selectreport.univariate.absence import absence_pair
 from selectreport.univariate.association import Association, Part, Score, combine, run_plan
 from selectreport.univariate.calendar import Calendar
 from selectreport.univariate.changes import new_parts
-from selectreport.univariate.chart import Bins, chart, publishable, risk_ratio
+from selectreport.univariate.chart import Bins, chart, publishable
 from selectreport.univariate.findings import Finding, TestSettings
 from selectreport.univariate.hints import Hint, dependence_hints
 from selectreport.univariate.planner import Plan, Screen, misfit, plan_feature
 from selectreport.univariate.profile import profile
 from selectreport.univariate.rates import reweighed
 from selectreport.univariate.ratios import adjusted_risk_ratio, level_ratio
+from selectreport.univariate.risk import risk_ratio
 from selectreport.univariate.scores import score_halves, score_result
 
 DRAWN = ("band", "levels", "cycle")

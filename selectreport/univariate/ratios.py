@@ -17,9 +17,9 @@ from selectreport.stats.permutation import stir
 from selectreport.stats.survival import concordance
 from selectreport.stats.tails import Z95, chi2_tail, critical
 from selectreport.univariate.chart import Bins
+from selectreport.univariate.risk import RATIO_EVENTS, standout
 from selectreport.wording import number, p_text, series
 
-RATIO_EVENTS = 5
 CONCORDANCE_ROWS = 5_000
 PROPORTIONAL, FITTED_LEVELS = 0.01, 6
 RATIOS = {
@@ -38,7 +38,7 @@ class _Contrast(NamedTuple):
 
 
 def _events(model: NullModel, codes: Ints, rows: Ints | slice) -> tuple[Floats, Floats]:
-    """Each group's events, and its ratio of observed to expected events."""
+    """Each group's events, and how many it would have at the expected rate."""
     response, state = model.fits[0].response, model.fits[0].state
     events, observed, expected = (
         np.bincount(codes, values[rows]).astype(float)
@@ -48,7 +48,8 @@ def _events(model: NullModel, codes: Ints, rows: Ints | slice) -> tuple[Floats, 
             response.weight * (response.y - state.residuals),
         )
     )
-    return events, observed / np.maximum(expected, 1e-300)
+    weight = np.where(events > 0, observed / np.maximum(events, 1), observed.sum() / events.sum())
+    return events, np.maximum(expected / weight, 1e-300)
 
 
 def _contrast(model: NullModel, pair: Pair) -> _Contrast | None:
@@ -61,11 +62,11 @@ def _contrast(model: NullModel, pair: Pair) -> _Contrast | None:
         return _Contrast(term[None], level >= 0, f"for each {unit} of {x.name}")
     clear, others = np.arange(2), np.arange(0)
     if len(x) > 2:
-        events, ratios = _events(model, codes, where)
+        events, expected = _events(model, codes, where)
         clear = np.flatnonzero(events >= RATIO_EVENTS)
         if len(clear) < 2:
             return None
-        clear = clear[np.argsort(ratios[clear], kind="stable")]
+        clear = clear[np.argsort((events / expected)[clear], kind="stable")]
         others = clear[1:-1][commonest(events[clear[1:-1]].astype(int), FITTED_LEVELS - 2)]
     low, high = clear[0], clear[-1]
     terms = level == np.append(others, high)[:, None]
@@ -147,7 +148,7 @@ def ratio_fields(model: NullModel, pair: Pair, design_effect: float) -> dict[str
 def adjusted_risk_ratio(
     model: NullModel, bins: Bins, codes: Ints, name: str, design_effect: float
 ) -> Effect | None:
-    """For the bin with the clearest excess of events, against the other rows.
+    """For the bin that stands out, against the other rows.
 
     A binary target gets a Poisson fit with robust errors (Zou 2004).
     """
@@ -157,13 +158,12 @@ def adjusted_risk_ratio(
         return None
     if binary and 2 * response.weight @ response.y > response.weight.sum():
         return None
-    events, ratios = (each[: len(bins.labels)] for each in _events(model, codes, slice(None)))
-    clear = bins.shown & (events >= RATIO_EVENTS) & (events < response.y.sum())
+    events, expected = _events(model, codes, slice(None))
+    named = np.append(bins.shown, False)[: len(events)]
     if bins.values and bins.folded:
-        clear[len(bins.values.x) - 1] = False
-    if not clear.any():
+        named[len(bins.values.x) - 1] = False
+    if (best := standout(events, expected, named)) is None:
         return None
-    best = int((clear * ratios / np.exp(Z95 / np.maximum(events, 1) ** 0.5)).round(9).argmax())
     if binary:
         response = Response("poisson", response.y, response.weight, np.ones(len(codes)))
     fit = GlmFit(response, np.vstack([model.basis, codes == best]), None if binary else start)

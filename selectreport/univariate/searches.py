@@ -182,6 +182,10 @@ def _has_codes(x: Margin) -> bool:
     return bool(few and (x.counts >= COMMON_VALUE).sum() > 5 and not (x.keys % 1).any())
 
 
+def may_be_classes(y: Margin) -> bool:
+    return y.quantity and len(y) <= min(MOST_CLASSES, y.n / ROWS_PER_CLASS)
+
+
 def searches(
     pair: Pair, *, ranked: bool, two_readings: bool, model: NullModel | None
 ) -> list[Search]:
@@ -214,7 +218,7 @@ def searches(
         add(
             "spread", "The target's spread may change", lambda: _groups(pair).swapped.binned.swapped
         )
-    if two_readings and y.quantity and len(y) <= min(MOST_CLASSES, pair.n / ROWS_PER_CLASS):
+    if two_readings and may_be_classes(y):
         add(
             "classes",
             "The target's whole numbers may be classes",

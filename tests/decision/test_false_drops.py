@@ -7,7 +7,7 @@ import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
-from scipy.stats import chi2_contingency, fisher_exact
+from scipy.stats import chi2, chi2_contingency, fisher_exact
 from scipy.stats.contingency import crosstab, relative_risk
 from sklearn.metrics import mutual_info_score
 
@@ -256,3 +256,59 @@ def test_the_first_days_of_the_month_are_found():
     )
     assert evidence(results, test="cycle").chart.by == "the day of the month of x"
     assert results.selected == ["x"]
+
+
+def rare_events(chance, x, seed=0, others=("no",)):
+    random = np.random.default_rng(seed)
+    y = np.where(random.random(len(x)) < chance, "yes", random.choice(others, len(x)))
+    return hard_cases.run(pd.DataFrame({"x": x, "y": y})).features[0], y == "yes"
+
+
+LETTERS = np.tile(list("abcde"), 12_000)
+
+
+@pytest.mark.parametrize(
+    ("chance", "others"), [(0.001, ["no"]), (0.1, ["no"]), (0.001, ["p", "q"]), (0.1, ["p", "q"])]
+)
+def test_the_risk_ratio_names_the_level_that_differs(chance, others):
+    inside = LETTERS == "c"
+    found, event = rare_events(np.where(inside, chance, 0.01), LETTERS, others=others)
+    expected = relative_risk(event[inside].sum(), 12_000, event[~inside].sum(), 48_000)
+    ratio = found.risk_ratio
+    assert ratio.value == pytest.approx(expected.relative_risk)
+    assert (ratio.low, ratio.high) == pytest.approx(expected.confidence_interval())
+    assert (found.strength_label, "where x is c " in found.explanation) == ("strong", True)
+
+
+def test_a_level_without_events_gets_poisson_s_upper_limit():
+    found, event = rare_events(np.where(LETTERS == "c", 0, 0.01), LETTERS)
+    high = chi2.ppf(0.975, 2) / 2 / (event.sum() / 4)
+    assert (found.risk_ratio.value, found.risk_ratio.high) == (0, pytest.approx(high))
+
+
+def test_a_protective_level_is_named_under_weights():
+    random = np.random.default_rng(0)
+    y = random.random(60_000) < np.where(LETTERS == "c", 0.001, 0.01)
+    frame = pd.DataFrame({"x": LETTERS, "y": y, "w": random.uniform(1, 3, 60_000)})
+    ratio = hard_cases.run(frame, dataset={"weight": "w"}).features[0].risk_ratio
+    assert ratio.low < 0.1 < ratio.high < 0.3
+    assert "where x is c " in ratio.direction
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_interaction_is_found_for_class_codes(seed):
+    random = np.random.default_rng(seed)
+    y, x = random.integers(26, size=1500), random.normal(size=1500)
+    # The signs are symmetric about the middle code, so its rank says nothing.
+    signs = random.choice([-1, 1], 13)[np.minimum(y, 25 - y)]
+    frame = pd.DataFrame({"x": x, "z": x * signs + random.normal(0, 0.3, 1500), "y": y})
+    assert {*hard_cases.run(frame).selected} == {"x", "z"}
+
+
+def test_mutual_information_does_not_deny_a_tail_that_its_bins_hide():
+    random = np.random.default_rng(1)
+    x = random.random(2000)
+    frame = pd.DataFrame({"x": x, "y": random.normal(size=2000) + 8 * (x > 0.99)})
+    tests = ["association", "mutual_information"]
+    found = hard_cases.run(frame, tests=tests, decision={"by": tests[1]}).features[0]
+    assert "although the association tests find an effect" in found.explanation
