@@ -114,7 +114,7 @@ def one_fit_each(scenario: Scenario) -> set[str]:
             p[name] = np.nan_to_num(
                 chi2.sf(beta @ np.linalg.solve(covariance, beta), len(beta)), nan=1
             )
-        except (np.linalg.LinAlgError, ValueError):  # A level without an event.
+        except np.linalg.LinAlgError, ValueError:  # A level without an event.
             p[name] = 1.0
     return {
         name for name, q in zip(p, false_discovery_control([*p.values()]), strict=True) if q <= 0.05

@@ -31,7 +31,7 @@ def loans(rows=6000, seed=1):
     return pd.DataFrame(
         {
             "loan_id": np.arange(100001, 100001 + rows),
-            "opened_on": np.datetime64("2023-01-01") + day,
+            "opened_on": np.datetime64("2023-01-01") + day.astype("m8[D]"),
             "grade": np.array(list("ABCDE"))[grade],
             "income": income.round(-1).astype(int),
             "monthly_income": (income / 12 * rng.normal(1, 0.04, rows))

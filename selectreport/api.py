@@ -4,19 +4,23 @@ import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import PrivateAttr, ValidationError
+lazy import pandas as pd
 
 from selectreport.errors import DataError, SpecError
 from selectreport.results import FORMAT, Changes, ResultsFile
 from selectreport.results.changes import compare
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from selectreport.execution.pool import Progress
-    from selectreport.spec import Spec
+lazy from selectreport import pipeline
+lazy from selectreport.data import load_inputs
+lazy from selectreport.execution.cluster import ClusterPool
+lazy from selectreport.execution.context import Context
+lazy from selectreport.execution.pool import Pool, Progress
+lazy from selectreport.report import notebook_html, write_reports
+lazy from selectreport.report.formats import table_columns, table_rows
+lazy from selectreport.report.plain import decisions_text
+lazy from selectreport.spec import Spec
 
 Location = str | os.PathLike[str]
 
@@ -28,12 +32,8 @@ class Results(ResultsFile):
     _templates: Path | None = PrivateAttr(None)
     _inputs: tuple[Path, ...] = PrivateAttr(())
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """One row for each feature, in rank order."""
-        import pandas as pd
-
-        from selectreport.report.formats import table_columns, table_rows
-
         return pd.DataFrame(table_rows(self), columns=table_columns(self))
 
     def write(
@@ -43,12 +43,10 @@ class Results(ResultsFile):
         name: str | None = None,
     ) -> list[Path]:
         """Write `out/<name>.<format>` for each format, and return the paths."""
-        from selectreport.report import write_reports
-
         name, wanted = name or self.provenance.spec_name, _listed(formats) or self._formats
         return write_reports(self, Path(out), name, wanted, self._templates, self._inputs)
 
-    def changes_since(self, old: "ResultsFile | Location") -> Changes:
+    def changes_since(self, old: ResultsFile | Location) -> Changes:
         return compare(old if isinstance(old, ResultsFile) else load_results(old), self)
 
     def __eq__(self, other: object) -> bool:
@@ -62,13 +60,9 @@ class Results(ResultsFile):
         return f"<Results: {self._headline()}>"
 
     def __str__(self) -> str:
-        from selectreport.report.plain import decisions_text
-
         return f"{self._headline()}\n{decisions_text(self)}"
 
     def _repr_html_(self) -> str:
-        from selectreport.report import notebook_html
-
         return notebook_html(self)
 
 
@@ -90,14 +84,14 @@ def _with_target(spec: Any, target: Any) -> Any:
 
 
 def analyze(
-    spec: "Location | Mapping[Any, Any] | Spec | None" = None,
+    spec: Location | Mapping[Any, Any] | Spec | None = None,
     data: Any = None,
     *,
     target: str | Mapping[str, Any] | None = None,
     against: ResultsFile | Location | None = None,
     jobs: int | None = None,
     client: Any = None,
-    progress: "Progress | None" = None,
+    progress: Progress | None = None,
 ) -> Results:
     """Run a spec and return its results. Nothing is written.
 
@@ -105,12 +99,6 @@ def analyze(
     is earlier results to list the changes from. `client` is a Dask client to run on. `target`
     names the column to predict, and makes the spec optional.
     """
-    from selectreport import pipeline
-    from selectreport.data import load_inputs
-    from selectreport.execution.cluster import ClusterPool
-    from selectreport.execution.context import Context
-    from selectreport.execution.pool import Pool
-
     pool = ClusterPool(jobs, progress, client=client) if client else Pool(jobs, progress)
     old = against if against is None or isinstance(against, ResultsFile) else load_results(against)
     pool.announce("Reading the data")
@@ -126,7 +114,7 @@ def analyze(
 
 
 def build(
-    spec: "Location | Mapping[Any, Any] | Spec | None" = None,
+    spec: Location | Mapping[Any, Any] | Spec | None = None,
     out: Location = "reports",
     *,
     data: Any = None,

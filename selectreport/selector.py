@@ -89,12 +89,12 @@ class Selector(SelectorMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     @staticmethod
-    def from_results(results: ResultsFile | Location, *, typed: bool = False) -> "Selector":
+    def from_results(results: ResultsFile | Location, *, typed: bool = False) -> Selector:
         """A fitted transformer that keeps what a report kept, and takes its columns by name."""
         found = results if isinstance(results, ResultsFile) else load_results(results)
         return SignedSelector(found, typed=typed)
 
-    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> "Selector":
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Selector:
         """`groups` and `sample_weight` do what `dataset.group` and `dataset.weight` do.
 
         A structured `y` of an event and a time, as in scikit-survival, is a survival target.
@@ -241,10 +241,10 @@ class SignedSelector(Selector):
 
     def fit(
         self, X: Any = None, y: Any = None, groups: Any = None, sample_weight: Any = None
-    ) -> "Selector":
+    ) -> Selector:
         return self
 
-    def set_params(self, **params: Any) -> "Selector":
+    def set_params(self, **params: Any) -> Selector:
         super().set_params(**params)
         SignedSelector.__init__(self, self.results, typed=self.typed)
         return self

@@ -20,7 +20,7 @@ LATE = {"validation": {"opened": {"from": "2024-01-01"}}}
 
 def loans(rows=4500):
     rng = np.random.default_rng(0)
-    opened = np.datetime64("2022-01-01") + rng.integers(1095, size=rows)
+    opened = np.datetime64("2022-01-01") + rng.integers(1095, size=rows).astype("m8[D]")
     late = opened >= np.datetime64("2024-01-01")
     steady, fades, turns, shifts = rng.normal(size=(4, rows))
     kind = rng.integers(3, size=rows)

@@ -9,7 +9,8 @@ import traceback
 from contextlib import nullcontext, suppress
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
+lazy from shlex import quote
 
 import typer
 from typer import Argument, Option
@@ -18,10 +19,18 @@ from selectreport import __version__
 from selectreport.cli import terminal
 from selectreport.cli.process import GateExit, force_status, forgiving, reuse_memory
 from selectreport.errors import SelectReportError, SetupError, SpecError
-
-if TYPE_CHECKING:
-    from selectreport.api import Results
-
+lazy from selectreport import pipeline
+lazy from selectreport.api import Results, analyze, load_results
+lazy from selectreport.cli.gate import failures
+lazy from selectreport.cli.scaffold import write_spec
+lazy from selectreport.data import load_inputs
+lazy from selectreport.execution.cluster import connected
+lazy from selectreport.execution.context import Context
+lazy from selectreport.execution.pool import Pool
+lazy from selectreport.report import changes_markdown, check_outputs
+lazy from selectreport.report.pdf import printing_aside
+lazy from selectreport.results import ResultsFile
+lazy from selectreport.spec import spec_schema
 
 app = typer.Typer(
     add_completion=False,
@@ -72,12 +81,7 @@ def _options(
         context.default_map = {name: {"quiet": True} for name in ("build", "check", "init", "diff")}
 
 
-def _analyze(
-    specs: list[Path], cluster: str | None, quiet: bool, **options: Any
-) -> list["Results"]:
-    from selectreport.api import analyze
-    from selectreport.execution.cluster import connected
-
+def _analyze(specs: list[Path], cluster: str | None, quiet: bool, **options: Any) -> list[Results]:
     connection = connected(cluster) if cluster else nullcontext()
     with connection as client, terminal.progress(quiet) as progress:
         return [analyze(spec, client=client, progress=progress, **options) for spec in specs]
@@ -85,8 +89,6 @@ def _analyze(
 
 def _check_destinations(specs: list[Path], out: Path, formats: str | None) -> None:
     """Refuse before any work is done."""
-    from selectreport.report import check_outputs
-
     if formats is not None:
         check_outputs(out, "report", [name.strip().lower() for name in formats.split(",")])
     if not out.is_dir() and (out.exists() or out.suffix in (".html", ".pdf", ".json")):
@@ -121,14 +123,12 @@ def build(
     _check_destinations(specs, out, formats)
     if against and specs[1:]:
         raise SpecError("--against compares one spec with its old results. Build them one by one.")
-    from selectreport.report.pdf import printing_aside
-
     with printing_aside() if jobs != 1 and "pdf" in (formats or "pdf") else nullcontext():
         done = _analyze(specs, cluster, quiet, data=data, against=against, jobs=jobs)
         _write(done, out, formats, quiet)
 
 
-def _write(done: list["Results"], out: Path, formats: str | None, quiet: bool) -> None:
+def _write(done: list[Results], out: Path, formats: str | None, quiet: bool) -> None:
     inputs = tuple(path for results in done for path in results._inputs)
     failures = []
     for results in done:
@@ -156,10 +156,6 @@ def init(
     quiet: Quiet = False,
 ) -> None:
     """Write a commented first spec. It never overwrites a file."""
-    from shlex import quote
-
-    from selectreport.cli.scaffold import write_spec
-
     with terminal.progress(quiet, "Reading the data"):
         path = write_spec(data, target, out)
     if not quiet:
@@ -171,11 +167,6 @@ def init(
 @app.command()
 def plan(spec: OneSpec, data: Data = None, jobs: Jobs = None) -> None:
     """Show each feature's test and why, without running any."""
-    from selectreport import pipeline
-    from selectreport.data import load_inputs
-    from selectreport.execution.context import Context
-    from selectreport.execution.pool import Pool
-
     with terminal.progress(False, "Reading the data") as progress:
         loaded, dataset = load_inputs(spec, data)
         features, dataset, detected = pipeline.plan(Context(loaded, dataset, Pool(jobs, progress)))
@@ -193,8 +184,6 @@ def check(
     quiet: Quiet = False,
 ) -> None:
     """Fail on an unsettled flag, or on changed decisions. Writes nothing."""
-    from selectreport.cli.gate import failures
-
     (results,) = _analyze([spec], cluster, quiet, data=data, against=against, jobs=jobs)
     notes = results.changes.notes if results.changes else []
     if found := failures(results):
@@ -213,9 +202,6 @@ def diff(
     quiet: Quiet = False,
 ) -> None:
     """Show what changed: decisions, evidence, settings, data."""
-    from selectreport.api import load_results
-    from selectreport.report import changes_markdown
-
     changes = load_results(new).changes_since(old)
     if style == "md" and not quiet:
         print(changes_markdown(changes))
@@ -230,9 +216,6 @@ def schema(
     results: Annotated[bool, Option("--results", help="The results file's schema.")] = False,
 ) -> None:
     """Print the spec's JSON Schema, for editors."""
-    from selectreport.results import ResultsFile
-    from selectreport.spec import spec_schema
-
     print(json.dumps(ResultsFile.model_json_schema() if results else spec_schema(), indent=2))
 
 

@@ -3,16 +3,22 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+
+lazy import typer
+lazy from rich import progress as bars
+lazy from rich.cells import cell_len
+lazy from rich.console import Console
 
 from selectreport.wording import count, p_text, series
-
-if TYPE_CHECKING:
-    from selectreport.data import Dataset
-    from selectreport.execution.pool import Progress
-    from selectreport.results import Changes, ResultsFile
-    from selectreport.spec import Spec
-    from selectreport.univariate.evidence import Evidence
+lazy from selectreport.cli.gate import question_lines
+lazy from selectreport.data import Dataset
+lazy from selectreport.execution.pool import Progress
+lazy from selectreport.report.lookup import most_important
+lazy from selectreport.report.summary import change_groups, p_heading
+lazy from selectreport.results import Changes, ResultsFile
+lazy from selectreport.results.questions import open_questions, readiness
+lazy from selectreport.spec import Spec
+lazy from selectreport.univariate.evidence import Evidence
 
 MOST_ROWS, WIDEST_NAME, MOST_QUESTIONS = 40, 40, 10
 COLOURS = {"keep": "green", "drop": "bright_black", "held back": "yellow"}
@@ -34,14 +40,11 @@ def complain(message: str) -> None:
 
 
 @contextmanager
-def progress(quiet: bool, first: str = "Starting") -> Iterator["Progress | None"]:
+def progress(quiet: bool, first: str = "Starting") -> Iterator[Progress | None]:
     """A bar on a terminal's standard error, which goes away when the work is done."""
     if quiet or not sys.stderr.isatty():
         yield None
         return
-    from rich import progress as bars
-    from rich.console import Console
-
     columns = (
         bars.SpinnerColumn(),
         "{task.description}",
@@ -57,9 +60,6 @@ def progress(quiet: bool, first: str = "Starting") -> Iterator["Progress | None"
 
 def _table(head: Sequence[str], rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> None:
     """Aligned columns, one line for each row, so that the output can be searched."""
-    import typer
-    from rich.cells import cell_len
-
     cells = [[_inert(cell) for cell in row] for row in (head, *rows)]
     widths = [min(max(map(cell_len, column)), WIDEST_NAME) for column in zip(*cells, strict=True)]
     for number, row in enumerate(cells):
@@ -72,12 +72,7 @@ def _table(head: Sequence[str], rows: Sequence[Sequence[str]], right: Sequence[i
         typer.echo("  ".join(padded).rstrip())
 
 
-def decisions(results: "ResultsFile") -> None:
-    from selectreport.cli.gate import question_lines
-    from selectreport.report.lookup import most_important
-    from selectreport.report.summary import p_heading
-    from selectreport.results.questions import open_questions, readiness
-
+def decisions(results: ResultsFile) -> None:
     shown = most_important(results.features, MOST_ROWS)
     rows = [
         [
@@ -107,7 +102,7 @@ def decisions(results: "ResultsFile") -> None:
         say("  `selectreport check` lists them all.")
 
 
-def plan(spec: "Spec", dataset: "Dataset", features: Sequence["Evidence"]) -> None:
+def plan(spec: Spec, dataset: Dataset, features: Sequence[Evidence]) -> None:
     target, rows = dataset.target, []
     say(
         f"Target {target.name}: {target.family} ({target.reason}); {len(target.values):,} rows.", ""
@@ -126,9 +121,7 @@ def plan(spec: "Spec", dataset: "Dataset", features: Sequence["Evidence"]) -> No
     say(f"Runs: {', '.join(spec.tests.listed)}.", f"Decides: {', '.join(spec.deciders) or 'none'}.")
 
 
-def changes(found: "Changes") -> None:
-    from selectreport.report.summary import change_groups
-
+def changes(found: Changes) -> None:
     groups = change_groups(found)
     if not (found.flipped or found.added or found.removed):
         say("No decision changed." if groups else "No differences.")

@@ -59,7 +59,7 @@ class Distinct:
         """From a value for each text to a value for each row."""
         return np.append(values.astype(np.float64), np.nan)[self.codes]
 
-    def renamed(self, texts: Arrow) -> "Distinct":
+    def renamed(self, texts: Arrow) -> Distinct:
         """With a new text for each old one: equal ones merge, and nulls go missing."""
         mapping, texts = arrays.encode(texts)
         if len(texts) == len(mapping):
@@ -67,7 +67,7 @@ class Distinct:
         counts = np.bincount(mapping + 1, self.counts, len(texts) + 1)[1:].astype(np.int64)
         return Distinct(np.append(mapping, np.int32(-1))[self.codes], texts, counts)
 
-    def without(self, unwanted: Bools) -> "Distinct":
+    def without(self, unwanted: Bools) -> Distinct:
         return (
             self.renamed(arrays.blanked(self.texts, pa.array(unwanted))) if unwanted.any() else self
         )

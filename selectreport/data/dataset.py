@@ -35,7 +35,7 @@ class Rows:
     def __len__(self) -> int:
         return self.table.rows if self.mask is None else int(self.mask.true_count)
 
-    def keep(self, wanted: Bools) -> "Rows":
+    def keep(self, wanted: Bools) -> Rows:
         if wanted.all():
             return self
         if self.mask is not None:
@@ -52,7 +52,7 @@ class Rows:
     def cells(self, name: str) -> Cells:
         try:
             array = simplified(self.table.read(name))
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        except pa.ArrowInvalid, pa.ArrowNotImplementedError:
             raise DataError(
                 f"Column {quote(name)} holds lists, records or bytes, which cannot be tested. "
                 "Give it the type `ignore`."
@@ -134,7 +134,7 @@ class Dataset:
         except DataError:
             return None
 
-    def take(self, rows: Ints) -> "Dataset":
+    def take(self, rows: Ints) -> Dataset:
         """Some of the rows used. Types and levels stay those of the whole."""
         return replace(
             self,
@@ -146,7 +146,7 @@ class Dataset:
             subset=rows if self.subset is None else self.subset[rows],
         )
 
-    def with_role(self, role: str, column: Column) -> "Dataset":
+    def with_role(self, role: str, column: Column) -> Dataset:
         """With this column named as the `group` or the `time`, as the spec would name it.
 
         It then stays a candidate only if the spec lists it, or if it is a measurement.
@@ -159,7 +159,7 @@ class Dataset:
             roles.not_considered[name] = f"the {role} column"
         return replace(self, roles=roles)
 
-    def only(self, names: Sequence[str]) -> "Dataset":
+    def only(self, names: Sequence[str]) -> Dataset:
         """A copy to send to another process, with these candidates alone."""
         return replace(
             self,

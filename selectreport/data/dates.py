@@ -9,6 +9,7 @@ from datetime import datetime
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy import pandas as pd
 
 from selectreport.data.arrays import Arrow, encode, holds, matches, to_numpy
 from selectreport.data.cells import Cells, Distinct
@@ -132,8 +133,6 @@ def _clock(texts: Arrow) -> Floats:
 
 def _as_told(texts: Arrow, date_format: str) -> Floats:
     """Under the spec's format, with any usual clock. Dates that cannot be misread count too."""
-    import pandas as pd
-
     codes = re.findall("%.", re.split("%[HI]", date_format)[0])
     days = _with_clock(texts, [[" ".join(codes), *_PLAIN_FORMATS]])[0]
     rest = np.isnan(days) & matches(texts, r".*\d.*")

@@ -22,6 +22,7 @@ from selectreport.errors import DataError
 from selectreport.spec import Spec
 from selectreport.spec.checks import SEPARATOR_NAMES
 from selectreport.spec.text import quote
+lazy from selectreport.data.parquet import SpilledTable
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 MAX_LINE = 16 << 20
@@ -222,8 +223,6 @@ class _Reader:
         else:
             stream = open_bytes(self.path)
         if self.spill:
-            from selectreport.data.parquet import SpilledTable
-
             batches = map(self.watched, arrow_csv.open_csv(stream, **options))
             return SpilledTable(self.source, self.names, batches)
         return MemoryTable(self.source, self.watched(arrow_csv.read_csv(stream, **options)))

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+lazy import pyarrow.json as arrow_json
 
 from selectreport.data.arrays import Arrow, strings, to_numpy
 from selectreport.data.numbers import marks_in
@@ -75,7 +76,7 @@ def read_frame(data: Any, spec: Spec) -> Table:
     if not isinstance(data, pa.Table):
         try:
             data = pa.RecordBatchReader.from_stream(data).read_all()
-        except (TypeError, pa.ArrowInvalid):
+        except TypeError, pa.ArrowInvalid:
             raise DataError(
                 "The data must be a path, or a pandas, Polars or Arrow table, not a "
                 f"{type(data).__name__}."
@@ -126,8 +127,6 @@ def _from_series(series: Any, decimal: str | None) -> Arrow:
 
 def read_json(path: Path, source: str, spec: Spec, *, alone: bool) -> pa.Table:
     """JSON Lines, or one array of records."""
-    import pyarrow.json as arrow_json
-
     encoding = text_encoding(path, source, spec.dataset.encoding)
     if encoding == "utf-8":
         # Arrow is quick, but refuses a field whose type varies and rounds very long integers.

@@ -248,7 +248,7 @@ def _with_levels(cells: Cells, kind: str, levels: Sequence[str]) -> Column:
         return Column(cells.name, "ordinal", found.spread(np.where(absent, np.nan, at)), levels)
     used = np.unique(at[~absent])
     values = found.spread(np.where(absent, np.nan, np.searchsorted(used, at)))
-    texts = [levels[index] for index in used]
+    texts = [levels[index] for index in used.tolist()]
     return Column(cells.name, "binary" if kind == "binary" else "categorical", values, texts)
 
 

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+lazy import pyreadstat
+
 from selectreport.data.arrays import strings
 from selectreport.data.frames import from_pandas
 from selectreport.data.labels import match_labels
@@ -33,8 +35,6 @@ def _coded(values: list[Any], codes: list[str]) -> dict[Any, str]:
 
 def read_labelled(path: Path, source: str, spec: Spec) -> Table:
     """A column is read as its labels if every value has one, unless it is declared a number."""
-    import pyreadstat
-
     suffix, encoding = path.suffix.lower(), spec.dataset.encoding
     if suffix not in READERS:
         raise DataError(f"{source} is compressed. Unpack it first.")

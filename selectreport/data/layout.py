@@ -243,7 +243,7 @@ class _Figure(NamedTuple):
     """How far it lies outside the column's range, in widths of that range."""
 
     @classmethod
-    def of(cls, table: Table, body: Ints, index: int, text: str) -> "_Figure | None":
+    def of(cls, table: Table, body: Ints, index: int, text: str) -> _Figure | None:
         name, mark = table.names[index], table.decimal or "."
         try:
             values, (figure,) = (

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import translate
-from typing import TypeVar
 
 from selectreport.data.table import Table
 from selectreport.errors import DataError
@@ -16,8 +15,6 @@ from selectreport.spec.text import fold, quote, suggest
 from selectreport.wording import series
 
 INFERRED = FeatureSpec()
-
-Declared = TypeVar("Declared")
 
 
 @dataclass
@@ -70,7 +67,7 @@ class _Names:
         return {name: key for key in ranked for name in self.matching(key)}
 
 
-def entry_for(listed: Mapping[str, Declared], name: str) -> Declared | None:
+def entry_for[Declared](listed: Mapping[str, Declared], name: str) -> Declared | None:
     """A column's entry under `features`."""
     keys = _Names([name]).keys_of(listed)
     return listed[keys[name]] if keys else None

@@ -92,7 +92,7 @@ def _times(found: Distinct, *, timed: bool = False) -> list[Quantities]:
     clocked, short = ~np.isnan(clock["h"]), np.isnan(clock["s"])
     readings = [reading(clock, clocked & short), reading(clock, clocked & ~short)]
     # Alone, `5 m` could be metres.
-    sizes = np.isfinite(list(spelt.values())).sum(axis=0)
+    sizes = np.isfinite(np.array([*spelt.values()])).sum(axis=0)
     if timed or sizes.max() > 1 or arrays.matches(found.texts, r"PT\d.*").any():
         readings.append(reading(spelt, sizes > 0))
     return readings

@@ -41,7 +41,7 @@ def _in_range(loaded: LoadedSpec, path: KeyPath, cells: Cells, ends: Mapping[str
     except DataError as error:
         message = f"A range needs a column of numbers or dates, and ends of that kind. {error}"
         raise loaded.error([(path, message)]) from None
-    exact, inside = long_integers(cells, np.fmax.reduce(np.abs(values))), ~np.isnan(values)
+    exact, inside = long_integers(cells, float(np.fmax.reduce(np.abs(values)))), ~np.isnan(values)
     for end, text in ends.items():
         if (limit := bound(text, is_date=is_date)) is None:
             message = f"`{end}` must be {FORMS[is_date]} for {quote(cells.name)}"

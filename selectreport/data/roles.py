@@ -173,7 +173,7 @@ def with_times_filled(values: Floats) -> Floats:
 
 def read_time(cells: Cells, kind: str) -> tuple[Floats, bool]:
     values, is_date = time_values(cells, kind)
-    if exact := long_integers(cells, np.fmax.reduce(np.abs(values))):
+    if exact := long_integers(cells, float(np.fmax.reduce(np.abs(values)))):
         cells.note("times are counted from the earliest, since they have too many digits.")
         values = counted_from(exact)
     absent = ~np.isfinite(values)

@@ -21,6 +21,9 @@ from selectreport.data.streams import COMPRESSED_SUFFIXES, fits_memory, inner_su
 from selectreport.data.table import EmptyFile, MemoryTable, Stack, Table
 from selectreport.errors import DataError, SelectReportError
 from selectreport.spec import LoadedSpec, Spec
+lazy from selectreport.data.parquet import read_parquet
+lazy from selectreport.data.sql import read_query
+lazy from selectreport.data.workbook import read_workbook
 
 PARQUET = {".parquet", ".parq", ".pq"}
 ARROW = {".arrow", ".feather", ".ipc", ".arrows"}
@@ -48,8 +51,6 @@ def _open(loaded: LoadedSpec, data: Any) -> Table:
     if data is not None:
         return read_frame(data, loaded.spec)
     if settings.url and settings.query:
-        from selectreport.data.sql import read_query
-
         return read_query(settings.url, settings.query, settings.decimal)
     if settings.path is None:
         message = "There is no data. Add `dataset: data.csv` to the spec, or pass the data in."
@@ -93,7 +94,7 @@ def _read_file(path: Path, source: str, spec: Spec, *, alone: bool, spill: bool)
     fingerprint = Fingerprint(path, source)
     try:
         table = _reader(fingerprint, spec, alone, spill)
-    except (SelectReportError, MemoryError):
+    except SelectReportError, MemoryError:
         raise
     except UnicodeError:
         raise DataError(
@@ -119,8 +120,6 @@ def _reader(fingerprint: Fingerprint, spec: Spec, alone: bool, spill: bool) -> T
     if not signature:
         raise EmptyFile(f"{source} is empty. Check the export.")
     if suffix in PARQUET or (signature.startswith(b"PAR1") and suffix not in TEXT):
-        from selectreport.data.parquet import read_parquet
-
         return read_parquet(fingerprint, alone=alone, spill=spill)
     if suffix in ARROW or signature.startswith(b"ARROW1"):
         opener = pa.ipc.open_file if signature.startswith(b"ARROW1") else pa.ipc.open_stream
@@ -130,8 +129,6 @@ def _reader(fingerprint: Fingerprint, spec: Spec, alone: bool, spill: bool) -> T
         return read_labelled(path, source, spec)
     zipped = signature.startswith(b"PK\3\4") and path.suffix.lower() not in COMPRESSED_SUFFIXES
     if zipped or signature.startswith(b"\xd0\xcf\x11\xe0"):
-        from selectreport.data.workbook import read_workbook
-
         table: Table = read_workbook(path, source, spec)
     elif suffix in JSON:
         table = MemoryTable(source, read_json(path, source, spec, alone=alone))

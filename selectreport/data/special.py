@@ -22,7 +22,7 @@ def without_codes(cells: Cells, feature: FeatureSpec) -> tuple[Cells, Ints | Non
     found = cells.distinct
     at = match_labels(found.texts, list(feature.special))
     rest = replace(cells, missing=[*cells.missing, *found.listed(at >= 0)], notes=[])
-    return rest, np.append(at + 1, 0).astype(np.int16)[found.codes]
+    return rest, np.append(at + 1, np.int16(0)).astype(np.int16)[found.codes]
 
 
 def type_feature(cells: Cells, feature: FeatureSpec) -> Column:

@@ -133,7 +133,7 @@ def _parse_url(template: str) -> Any:
         url = sa.make_url(VARIABLE.sub(value, template))
     except SpecError:
         raise
-    except (sa.exc.ArgumentError, ValueError):
+    except sa.exc.ArgumentError, ValueError:
         url = None
     if url is None or "@" in f"{url.host}{url.database if url.host else ''}":
         raise SpecError(

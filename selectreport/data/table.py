@@ -69,7 +69,7 @@ class Table:
     def release(self, name: str) -> None:
         """Says that a column will not be read again."""
 
-    def only(self, names: Sequence[str]) -> "Table":
+    def only(self, names: Sequence[str]) -> Table:
         """A copy to send to another process. It need hold no columns but these."""
         return self
 

@@ -56,7 +56,7 @@ class ValidationSample:
         return [f"With the validation rows, {note}" for note in found]
 
     @classmethod
-    def of(cls, loaded: LoadedSpec, dataset: Dataset) -> "ValidationSample | None":
+    def of(cls, loaded: LoadedSpec, dataset: Dataset) -> ValidationSample | None:
         if dataset.set_aside is None:
             return None
         both, aside = dataset.set_aside

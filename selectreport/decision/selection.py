@@ -35,7 +35,7 @@ class Rule(NamedTuple):
     """Features that take none of the `top_k` places."""
 
     @classmethod
-    def of(cls, spec: Spec, techniques: Mapping[str, Technique]) -> "Rule":
+    def of(cls, spec: Spec, techniques: Mapping[str, Technique]) -> Rule:
         """Association always takes part, because the screens and the strength need it."""
         lead = next((t for t in (*spec.deciders, *spec.techniques) if t in able_to("test")), None)
         needed = {"association", lead, spec.decision.rank_by, *spec.deciders}
@@ -44,7 +44,7 @@ class Rule(NamedTuple):
         )
 
     @property
-    def before_shortlist(self) -> "Rule":
+    def before_shortlist(self) -> Rule:
         wide = {code: t for code, t in self.techniques.items() if code not in able_to("narrow")}
         return self._replace(techniques=wide, by=[code for code in self.by if code in wide])
 
@@ -106,7 +106,7 @@ def _mark_exact_fit(context: Context, features: Sequence[Evidence]) -> None:
             feature.in_exact_fit = True
 
 
-def select(context: Context, features: list[Evidence], rule: Rule) -> "Selection":
+def select(context: Context, features: list[Evidence], rule: Rule) -> Selection:
     return Selection(context, rule, features).reviewed_by(rule.techniques)
 
 
@@ -120,7 +120,7 @@ class Selection:
     techniques: Mapping[str, Technique] = field(default_factory=dict)
     reviews: Mapping[str, Review] = field(default_factory=dict)
 
-    def reviewed_by(self, techniques: Mapping[str, Technique]) -> "Selection":
+    def reviewed_by(self, techniques: Mapping[str, Technique]) -> Selection:
         """With the reviews that it lacks. A technique outside the rule changes no outcome."""
         found = self
         for code, technique in sorted(techniques.items(), key=lambda entry: entry[1].joint):

@@ -2,16 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from selectreport.results import Flag, TestResult, Verdict
 from selectreport.stats.corrections import adjust_named, significant
 from selectreport.stats.methods import Description
 from selectreport.univariate.evidence import Evidence, Measure, Subject
 from selectreport.wording import p_text
-
-if TYPE_CHECKING:
-    from selectreport.decision.selection import Selection
+lazy from selectreport.decision.selection import Selection
 
 
 class Judgement(NamedTuple):
@@ -31,7 +29,7 @@ class Judgement(NamedTuple):
 
 
 def by_p_value(
-    log10_p: Mapping[str, float | None], selection: "Selection", family: int | None = None
+    log10_p: Mapping[str, float | None], selection: Selection, family: int | None = None
 ) -> dict[str, Judgement]:
     """Features without a p-value are outside the correction.
 
@@ -85,7 +83,7 @@ class Technique:
         """Looks at one feature's rows, perhaps in another process."""
         return None
 
-    def review(self, selection: "Selection") -> Review:
+    def review(self, selection: Selection) -> Review:
         """Judges every feature, given the selection so far."""
         log10_p = {f.name: f.score(self.about.id).log10_p for f in selection.candidates}
         return Review(by_p_value(log10_p, selection))
@@ -94,20 +92,20 @@ class Technique:
         """The sentence for its rule. `limit` says what a p-value must be."""
         return f"A feature's p-value for {self.about.name.lower()} must be {limit}."
 
-    def explain(self, selection: "Selection", feature: Evidence) -> str | None:
+    def explain(self, selection: Selection, feature: Evidence) -> str | None:
         """Why it keeps or drops a feature; None for the general sentence."""
         return None
 
-    def signs(self, selection: "Selection") -> Iterable[Sign]:
+    def signs(self, selection: Selection) -> Iterable[Sign]:
         return ()
 
-    def notices(self, selection: "Selection") -> Iterable[str]:
+    def notices(self, selection: Selection) -> Iterable[str]:
         return ()
 
-    def run_fields(self, selection: "Selection") -> dict[str, Any]:
+    def run_fields(self, selection: Selection) -> dict[str, Any]:
         """Its own keys at the top of the results file."""
         return {}
 
-    def feature_fields(self, selection: "Selection", feature: Evidence) -> dict[str, Any]:
+    def feature_fields(self, selection: Selection, feature: Evidence) -> dict[str, Any]:
         """Its own keys in a feature's record."""
         return {}

@@ -11,7 +11,7 @@ from typing import Any
 
 from selectreport import __version__
 from selectreport.errors import DataError, SetupError
-from selectreport.execution.pool import Pool, T, Work
+from selectreport.execution.pool import Pool, Work
 from selectreport.univariate.evidence import FeatureContext
 
 PATIENCE = 5
@@ -28,7 +28,7 @@ def _versions() -> dict[str, str]:
     return {"Python": python, **{name: import_module(name).__version__ for name in LIBRARIES}}
 
 
-def _task(
+def _task[T](
     wanted: dict[str, str], work: Work[T], context: FeatureContext, names: Sequence[str]
 ) -> list[T]:
     """Each task compares the versions, since a worker may join at any time."""
@@ -52,7 +52,7 @@ def connected(address: str) -> Iterator[Any]:
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=PATIENCE, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise SetupError(
             f"No Dask scheduler answered at {address} within {PATIENCE} seconds. Check the "
             "address, such as tcp://scheduler:8786, or leave out --cluster."
@@ -65,7 +65,7 @@ def connected(address: str) -> Iterator[Any]:
 class ClusterPool(Pool):
     client: Any = field(kw_only=True)
 
-    def map(
+    def map[T](
         self, step: str, work: Work[T], context: FeatureContext, names: Sequence[str]
     ) -> list[T]:
         from distributed import CancelledError, KilledWorker

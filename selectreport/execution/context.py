@@ -161,5 +161,5 @@ class Context:
     def sample_text(self, size: int) -> str:
         return f"a seeded sample of {size:,} of the {self.rows:,} rows"
 
-    def on_rows(self, rows: Ints) -> "Context":
+    def on_rows(self, rows: Ints) -> Context:
         return Context(self.loaded, self.dataset.take(np.sort(rows)), self.pool)

@@ -11,15 +11,17 @@ from concurrent.futures import BrokenExecutor, Future, wait
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
+
+lazy from joblib import Parallel, cpu_count, delayed
+lazy from joblib.externals.loky import get_reusable_executor
 
 from selectreport.data.streams import memory_limit
 from selectreport.errors import PROCESS_ENDED, SetupError, SpecError
 from selectreport.stats.column import Column
 from selectreport.univariate.evidence import FeatureContext
 
-T = TypeVar("T")
-Work = Callable[[FeatureContext, str], T]
+type Work[T] = Callable[[FeatureContext, str], T]
 Progress = Callable[[str, int, int], None]
 """Receives the step's name, how much of it is done, and its size."""
 
@@ -51,12 +53,10 @@ def _batch(task: bytes) -> tuple[dict[str, Any], dict[str, Column]]:
     return {name: work(context, name) for name in context.dataset.features}, context.dataset.parsed
 
 
-def _shared_out(
+def _shared_out[T](
     work: Work[T], context: FeatureContext, names: Sequence[str], jobs: int
 ) -> Iterator[tuple[str, T]]:
     """This process keeps the others supplied with batches, and works between doing so."""
-    from joblib.externals.loky import get_reusable_executor
-
     others = get_reusable_executor(
         jobs - 1, initializer=_start_worker, initargs=(os.getpid(),), env=ONE_THREAD
     )
@@ -89,7 +89,7 @@ class Pool:
         if self.progress:
             self.progress(step, done, total)
 
-    def collect(self, step: str, results: Iterable[T], total: int) -> list[T]:
+    def collect[T](self, step: str, results: Iterable[T], total: int) -> list[T]:
         done: list[T] = []
         self.announce(step, 0, total)
         for result in results:
@@ -97,24 +97,22 @@ class Pool:
             self.announce(step, len(done), total)
         return done
 
-    def here(self, step: str, work: Callable[[str], T], names: Sequence[str], rows: int) -> list[T]:
+    def here[T](
+        self, step: str, work: Callable[[str], T], names: Sequence[str], rows: int
+    ) -> list[T]:
         """In this process, whatever the pool."""
         if rows < THREADED_ROWS:
             return self.collect(step, map(work, names), len(names))
-        from joblib import Parallel, cpu_count, delayed
-
         room = (memory_limit() - FIXED_BYTES) / (BYTES_PER_ROW * rows)
         jobs = self.jobs or int(max(1, min(cpu_count(), room)))
         threads = Parallel(jobs, backend="threading", return_as="generator")
         return self.collect(step, threads(map(delayed(work), names)), len(names))
 
-    def map(
+    def map[T](
         self, step: str, work: Work[T], context: FeatureContext, names: Sequence[str]
     ) -> list[T]:
         dataset, rows = context.dataset, context.target.margin.n
         if (jobs := len(names) // FEATURES_PER_PROCESS) > 1:
-            from joblib import cpu_count
-
             jobs = min(jobs, self.jobs or cpu_count())
         portable = dataset.rows.table.in_memory and dataset.features.keys() >= {*names}
         if jobs < 2 or rows >= THREADED_ROWS or not portable:

@@ -159,7 +159,7 @@ def _groups(found: Contrasts, most: int) -> tuple[Margin, Ints]:
         if margin.quantity or (margin.ordered and len(margin) > most)
         else fold(margin, most)
     )
-    return bins, np.append(place, -1).astype(np.intp)[found.codes]
+    return bins, np.append(place.astype(np.intp), -1)[found.codes]
 
 
 def _normal_scores(series: Floats) -> Floats:

@@ -176,7 +176,7 @@ class JointModel:
         if not dependence:
             return {}
         inverse = np.linalg.inv(design.gram[np.ix_(layout.columns, layout.columns)])
-        outcomes = [self.target.codes == k for k in self.others] or [
+        outcomes: list[np.ndarray] = [self.target.codes == k for k in self.others] or [
             margin.values[self.target.codes]
         ]
         return design_effects(dependence, self.request.rows, fit, inverse, layout.spans, outcomes)

@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
+lazy import lightgbm
+lazy from sklearn.ensemble import ExtraTreesClassifier
+lazy from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 
 from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.families import FAMILIES
@@ -113,8 +116,6 @@ class Learner(ABC):
         **objective: Any,
     ) -> Predictor:
         """LightGBM (Ke et al. 2017), on one thread so that the result never depends on cores."""
-        import lightgbm
-
         effective = self.effective_rows(rows)
         design_effect = len(rows) / _kish(self.sampling_weight[rows])
         settings = objective | {
@@ -154,8 +155,6 @@ class Regressor(Learner):
         return lambda held: mean + sd * fit(held)
 
     def linear(self, x: Floats, rows: Ints) -> RidgeFit:
-        from sklearn.linear_model import Ridge
-
         model = Ridge().fit(x, self.y[rows], self.weight[rows])
         return RidgeFit(model.predict, model.coef_[:, None] / self.y[rows].std())
 
@@ -188,8 +187,6 @@ class RateRegressor(Regressor):
         return self._boost(x, categories, self.y[rows], rows, ROUNDS, objective="poisson")
 
     def linear(self, x: Floats, rows: Ints) -> RidgeFit:
-        from sklearn.linear_model import PoissonRegressor
-
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             model = PoissonRegressor(alpha=1 / len(x)).fit(x, self.y[rows], self.weight[rows])
         return RidgeFit(model.predict, model.coef_[:, None])
@@ -269,8 +266,6 @@ class Classifier(Learner):
 
     def _forest(self, x: Floats, rows: Ints) -> Predictor:
         """Extremely randomised trees (Geurts et al. 2006), each of which serves every class."""
-        from sklearn.ensemble import ExtraTreesClassifier
-
         model = ExtraTreesClassifier(
             FOREST_TREES,
             min_samples_leaf=max(3, len(rows) // 1000),
@@ -285,8 +280,6 @@ class Classifier(Learner):
         return lambda held: (FOREST_TREES * votes(held) + shares) / (FOREST_TREES + 1)
 
     def linear(self, x: Floats, rows: Ints) -> RidgeFit:
-        from sklearn.linear_model import LogisticRegression
-
         # A fit that stops early, as under separation, is still judged fairly on held-out rows.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             steps = 200 if self.classes <= BOOSTED_CLASSES else 25

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+lazy from sklearn.metrics import get_scorer
 
 from selectreport.multivariate.learners import Learner
 from selectreport.stats.column import Floats, Ints
@@ -27,7 +29,6 @@ class Metric(NamedTuple):
 
 def _replay(classes: int) -> Any:
     """A scorer takes an estimator and its input. This estimator's input is its predictions."""
-    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
     class Means(RegressorMixin, BaseEstimator):
         def predict(self, predicted: Floats) -> Floats:
@@ -56,8 +57,6 @@ def metric_of(learner: Learner, name: str | None) -> Metric:
     if name == "neg_log_loss":
         # scikit-learn's refuses held-out rows that lack a class.
         return Metric(name, lambda found, rows: -learner.mean(learner.loss(found, rows), rows), 0.0)
-    from sklearn.metrics import get_scorer
-
     scorer, estimator = get_scorer(name), _replay(learner.classes)
 
     def score(predicted: Floats, rows: Ints) -> float:

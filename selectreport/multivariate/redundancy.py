@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from selectreport.results import Cover, Redundancy, Twin
 from selectreport.stats.column import Column, Floats, Ints
@@ -101,8 +102,6 @@ def _likeness(first: _Feature, second: _Feature) -> _Likeness:
 
 def _rough_rows(features: Sequence[_Feature]) -> Iterator[np.ndarray]:
     """Each feature's quick likeness to all: exact for complete ordered columns, else rough."""
-    from scipy.sparse import csr_array
-
     scores = np.array([feature.scores for feature in features])
     categories = sum(not feature.scored for feature in features)
     rows = max(500, int(SCREEN_WORK / (max(categories, 1) * len(features))))
@@ -128,8 +127,6 @@ def _rough_rows(features: Sequence[_Feature]) -> Iterator[np.ndarray]:
 
 def _screen(features: Sequence[_Feature], floor: float) -> list[tuple[Ints, np.ndarray]]:
     """For each feature, the others whose quick likeness reaches the floor, and that likeness."""
-    from scipy.sparse import csr_array
-
     # One is added, because a sparse array drops its zeros.
     near = [(at := np.flatnonzero(row >= floor), row[at] + 1) for row in _rough_rows(features)]
     starts = np.cumsum([0, *(len(at) for at, _ in near)])

@@ -164,7 +164,9 @@ def _turned(
         return {}
     if isinstance(fit, RobustFit):
         response = fit.fits[0].response
-        y = response.weight * response.state(np.full(fit.n, response.intercept)).residuals
+        y: np.ndarray = (
+            response.weight * response.state(np.full(fit.n, response.intercept)).residuals
+        )
     else:
         y = target.codes == model.others[0] if model.others else target.margin.values[target.codes]
     alone, beta = fit.terms @ standard(y) / fit.n**0.5, fit.coefficients[0]

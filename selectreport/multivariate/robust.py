@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+lazy from scipy.linalg import block_diag
 
 from selectreport.multivariate.linear import wald
 from selectreport.multivariate.logit import EVENTS_PER_TERM
@@ -36,8 +37,6 @@ class RobustFit:
     df = None
 
     def __init__(self, responses: Sequence[Response], terms: Floats, *, weighted: bool) -> None:
-        from scipy.linalg import block_diag
-
         self.fits = fits = [GlmFit(response, terms) for response in responses]
         self.terms, self.n = terms, terms.shape[1]
         self.coefficients = np.array([fit.beta for fit in fits])

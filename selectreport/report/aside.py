@@ -7,13 +7,10 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TypeVar
 
 from selectreport.errors import PROCESS_ENDED, SetupError
 
-A = TypeVar("A")
-R = TypeVar("R")
-Start = Callable[[A], Callable[[], R]]
+type Start[A, R] = Callable[[A], Callable[[], R]]
 """Takes a request, and returns a function that waits for its answer."""
 
 
@@ -36,7 +33,7 @@ def serve() -> None:
 
 
 @contextmanager
-def aside(work: Callable[[A], R], prepare: Callable[[], object]) -> Iterator[Start[A, R]]:
+def aside[A, R](work: Callable[[A], R], prepare: Callable[[], object]) -> Iterator[Start[A, R]]:
     """Unlike a pool's worker, the process can be ended at once, and ends when this one dies."""
     process = subprocess.Popen(
         [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
@@ -60,7 +57,7 @@ def aside(work: Callable[[A], R], prepare: Callable[[], object]) -> Iterator[Sta
         unread = False
         try:
             return pickle.load(answers)
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except OSError, EOFError, pickle.UnpicklingError:
             return SetupError(PROCESS_ENDED)
 
     def wait() -> R:

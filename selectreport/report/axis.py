@@ -36,7 +36,7 @@ class Axis(NamedTuple):
     unit: Unit = "number"
 
     @classmethod
-    def around(cls, values: Iterable[float], unit: Unit = "number") -> "Axis":
+    def around(cls, values: Iterable[float], unit: Unit = "number") -> Axis:
         """The shortest scale that holds the values; it starts at 0 if they come close to it."""
         values = list(values) or [0]
         low, high = min(values), max(values)

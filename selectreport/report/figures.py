@@ -120,7 +120,7 @@ def estimate(value: Estimate | None) -> str:
     ends = [value.value, value.low, value.high]
     # One place for all three would round the low end of a wide ratio to 0.
     wide = value.high > 1 and 0 < value.low < value.high / 20
-    middle, low, high = map(significant, ends, [3] * 3) if wide else column(ends)
+    middle, low, high = map(significant, ends, [3] * 3, strict=True) if wide else column(ends)
     return unbroken(f"{middle} ({low} to {high})")
 
 

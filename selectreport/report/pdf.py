@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
+lazy from urllib.request import url2pathname
 
 from selectreport.errors import SetupError, SpecError
 from selectreport.report.aside import Start, aside
@@ -122,8 +123,6 @@ def _import_weasyprint() -> Any:
 
 
 def _local_fetcher(weasyprint: Any, folder: Path | None, refused: list[str]) -> Any:
-    from urllib.request import url2pathname
-
     class LocalFetcher(weasyprint.URLFetcher):
         def fetch(self, url: str, headers: Any = None) -> Any:
             parts = urlsplit(url)

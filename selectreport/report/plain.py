@@ -18,6 +18,6 @@ def decisions_text(results: ResultsFile) -> str:
             [name, f.decision, figures.fixed(f.strength), figures.p(f.log10_p_adjusted), why]
         )
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    lines = ["  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows]
     cut = shortened(len(shown), len(results.features), "feature")
     return "\n".join(filter(None, [*lines, cut, *results.notices]))

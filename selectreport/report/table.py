@@ -47,7 +47,7 @@ class TextTable:
     fills: bool = True
     """Whether it is spread over all of its room."""
 
-    def without_empty_columns(self) -> "TextTable":
+    def without_empty_columns(self) -> TextTable:
         used = [
             index
             for index in range(len(self.heads) - 1)

@@ -32,5 +32,5 @@ def template_cache(stamp: str) -> FileSystemBytecodeCache | None:
     """
     try:
         return _Dispensable(stamp)
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         return None

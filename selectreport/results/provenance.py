@@ -30,7 +30,7 @@ def _git(folder: Path, *command: str) -> list[str]:
             capture_output=True,
             timeout=30,
         )
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return []
     return done.stdout.decode(errors="replace").split()
 

@@ -219,7 +219,7 @@ def _dataset(dataset: dict[str, Any]) -> Iterator[Problem]:
     if isinstance(encoding := dataset.get("encoding"), str):
         try:
             "a".encode(codecs.lookup(encoding).name)
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             hint = suggest(encoding, ["utf-8", "utf-16", "cp1252", "cp1250", "shift_jis"])
             yield problem("encoding", f"There is no encoding {quote(encoding)}. {hint}")
     if isinstance(written := dataset.get("date_format"), str) and not _reads_dates(written):
@@ -231,7 +231,7 @@ def _reads_dates(date_format: str) -> bool:
     try:
         example = datetime(2001, 2, 3, tzinfo=UTC).strftime(date_format)
         return datetime.strptime(example, date_format).year == 2001
-    except (ValueError, re.error):
+    except ValueError, re.error:
         return False
 
 

@@ -23,10 +23,10 @@ class InvalidSpec(SpecError):
     """Problems with their places. `names` holds the spec's data and column names, if usable."""
 
     problems: tuple[tuple[Place, str], ...] = ()
-    names: "LoadedSpec | None" = None
+    names: LoadedSpec | None = None
 
     @classmethod
-    def of(cls, problems: Iterable[tuple[Place, str]]) -> "InvalidSpec":
+    def of(cls, problems: Iterable[tuple[Place, str]]) -> InvalidSpec:
         ordered = sorted(dict.fromkeys(problems), key=lambda problem: problem[0])
         lines = [f"{file}:{line}: {text}" if file else text for (file, line), text in ordered]
         if len(lines) > MOST_ERRORS:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
 from pydantic_core import PydanticCustomError
+lazy from sklearn.metrics import get_scorer_names
 
 from selectreport.results.descriptions import describe_fields
 from selectreport.spec.text import nearest
@@ -106,8 +107,6 @@ class StabilityOptions(Options):
 
 
 def _scorer_name(name: str) -> str:
-    from sklearn.metrics import get_scorer_names
-
     if name not in get_scorer_names():
         example = nearest(name, get_scorer_names()) or "roc_auc"
         message = f"one of scikit-learn's scoring names, such as {example}"

@@ -4,6 +4,8 @@ import difflib
 import unicodedata
 from collections.abc import Iterable
 
+lazy import chardet
+
 PLAIN_ASCII = bytes([*b"\t\n\r", *range(0x20, 0x7F)])
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 OTHER_NAMES = {
@@ -20,8 +22,6 @@ def encoding_of(sample: bytes) -> str | None:
     # chardet would load its models of languages even for this.
     if not sample.translate(None, PLAIN_ASCII):
         return "utf-8"
-    import chardet
-
     found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=ENCODINGS)
     return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
 

@@ -5,6 +5,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy import fft
 
 from selectreport.stats.caching import ArrayCache
 from selectreport.stats.column import Floats, Ints
@@ -23,8 +24,6 @@ def _lagged(sums: Floats, lags: int) -> Floats:
         return np.append(products[0], 2 * products[1:])
 
     def transformed() -> Floats:
-        from scipy import fft
-
         size = fft.next_fast_len(len(sums) + lags + 1, real=True)
         spectrum = fft.rfft(sums, size)
         products = fft.irfft(spectrum.real**2 + spectrum.imag**2, size, overwrite_x=True)[
@@ -49,12 +48,12 @@ class Autocorrelation(NamedTuple):
     pairs: Floats
 
     @classmethod
-    def of(cls, units: Ints, series: list[Floats], lags: int) -> "Autocorrelation":
+    def of(cls, units: Ints, series: list[Floats], lags: int) -> Autocorrelation:
         """Of standardised series."""
         return cls.of_sums(*_by_unit(units, series), lags)
 
     @classmethod
-    def of_sums(cls, sizes: Ints, sums: list[np.ndarray], lags: int) -> "Autocorrelation":
+    def of_sums(cls, sizes: Ints, sums: list[np.ndarray], lags: int) -> Autocorrelation:
         if sizes.min() == sizes.max():
             pairs = np.append(len(sizes), 2 * (len(sizes) - np.arange(1, lags + 1)))
             pairs = pairs * float(sizes[0]) ** 2

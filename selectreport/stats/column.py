@@ -72,7 +72,7 @@ class Column:
         found = {"weight": self.weight, "exposure": self.exposure, "duration": self.duration}
         return {key: values for key, values in found.items() if values is not None}
 
-    def take(self, rows: Ints | None) -> "Column":
+    def take(self, rows: Ints | None) -> Column:
         if rows is None:
             return self
         extras: dict[str, Any] = {key: values[rows] for key, values in self.extras.items()}

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+lazy from scipy.stats import kendalltau
 
 from selectreport.results import Effect
 from selectreport.stats.intervals import fisher_interval, variance_inflation
@@ -44,8 +45,6 @@ def spearman(case: Case) -> Measurement:
 
 
 def kendall(case: Case) -> Measurement:
-    from scipy.stats import kendalltau
-
     pair, n = case.overlap.pair, float(case.overlap.n)
     _, x, y = pair.coding()
     tau = float(kendalltau(x, y, method="asymptotic").statistic)

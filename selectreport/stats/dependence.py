@@ -103,12 +103,12 @@ class Dependence:
     """Long lags may be measured on sums of neighbouring times."""
 
     @classmethod
-    def of(cls, group: Ints | None, time: Floats | None) -> "Dependence | None":
+    def of(cls, group: Ints | None, time: Floats | None) -> Dependence | None:
         if group is None and time is None:
             return None
         return cls(group, None if time is None else np.unique(time, return_inverse=True)[1])
 
-    def for_target(self, series: Floats) -> "Dependence":
+    def for_target(self, series: Floats) -> Dependence:
         halving = self.period is not None and bears_halving(self.period, [*map(standard, series)])
         return replace(self, halving=halving)
 

@@ -1,12 +1,12 @@
 """Weighted least squares, logistic, Poisson and Cox fits, by one Newton iteration."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import special
 
-from selectreport.stats.caching import cached_property
 from selectreport.stats.column import Floats
 from selectreport.stats.survival import Hazards, RiskSets, Ties
 

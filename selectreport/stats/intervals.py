@@ -56,7 +56,7 @@ class Explained(NamedTuple):
     standard_error: float
 
     @classmethod
-    def of(cls, overlap: Overlap, design_effect: float = 1.0) -> "Explained":
+    def of(cls, overlap: Overlap, design_effect: float = 1.0) -> Explained:
         rows = (overlap.n - 1) * overlap.dimensions
         return cls.from_share(
             overlap.r2, rows, overlap.df, variance_inflation(overlap), design_effect
@@ -65,7 +65,7 @@ class Explained(NamedTuple):
     @classmethod
     def from_share(
         cls, r2: float, rows: float, df: float, inflation: float = 1.0, design_effect: float = 1.0
-    ) -> "Explained":
+    ) -> Explained:
         if not 0 < df < rows:
             return cls(0.0, 0.0, 0.0, rows, 10.0)
         chance = min(df * design_effect / rows, max(df / rows, 0.5))

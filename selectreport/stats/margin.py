@@ -6,11 +6,11 @@ The planner sees only margins, which shuffling the target cannot change.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from selectreport.results import ColumnType
-from selectreport.stats.caching import cached_property
 from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.disclosure import fewest_shown
 
@@ -172,7 +172,7 @@ class Margin:
     def as_ranks(self) -> Side:
         return _scored(midranks(self.counts), self.counts, self.n, ranked=True)
 
-    def recount(self, codes: Ints) -> tuple["Margin", Ints]:
+    def recount(self, codes: Ints) -> tuple[Margin, Ints]:
         """The margin of some of the rows, and those rows' codes in it."""
         counts = np.bincount(codes, minlength=len(self))
         if counts.all():

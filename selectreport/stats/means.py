@@ -19,7 +19,7 @@ def _direction(overlap: Overlap) -> str | None:
 
 def _equal_spread(overlap: Overlap) -> list[Condition]:
     counts = overlap.a.counts
-    large = counts >= max(2, min(10, counts.max()))
+    large = counts >= max(2, min(10, int(counts.max())))
     if large.sum() < 2 or not overlap.squares[large].any():
         return []
     sd = (overlap.squares[large] / (counts[large] - 1)) ** 0.5 * overlap.b.sd

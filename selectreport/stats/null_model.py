@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import special
+lazy from scipy.sparse import csc_array
 
 from selectreport.errors import DataError
 from selectreport.stats.bins import commonest
@@ -173,7 +174,7 @@ class Residuals:
     """Of the controls' information, on all rows."""
 
     @classmethod
-    def of(cls, response: Response, state: State, basis: Floats) -> "Residuals":
+    def of(cls, response: Response, state: State, basis: Floats) -> Residuals:
         weight, residuals, growth = response.weight, state.residuals, np.ones(len(response.y))
         if response.likelihood == "ols":
             squares = weight * np.square(residuals)
@@ -249,7 +250,7 @@ class NullModel:
         self.fits = self._tested = [GlmFit(response, self.basis) for response in found]
         self.residuals = [Residuals.of(fit.response, fit.state, self.basis) for fit in self.fits]
 
-    def reading(self, companion: str) -> "NullModel":
+    def reading(self, companion: str) -> NullModel:
         """The model for a companion that looks at another side of an ordered target."""
         if companion not in ("amount", "mean", "spread"):
             return self
@@ -311,8 +312,6 @@ class NullModel:
         return ScoreTest(total**2 * precision.item(), 1, share, sums, precision, series)
 
     def _levels(self, codes: Ints, rows: Ints | slice, series: int) -> ScoreTest:
-        from scipy.sparse import csc_array
-
         basis, inverse = self._basis_on(rows, found := self.on(rows, series))
         scores, slope, modelled = found.scores[rows], found.slope[rows], found.variance[rows]
         by_row = self._by_row if isinstance(rows, slice) else basis.T

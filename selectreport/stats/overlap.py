@@ -6,10 +6,10 @@ scores, and χ²/n for two sets of groups. So permutations, intervals and streng
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from selectreport.stats.caching import cached_property
 from selectreport.stats.column import Floats
 from selectreport.stats.margin import Side, dot
 from selectreport.stats.moments import Moments, null_moments

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from selectreport.stats.bins import quantile_bins, tail_rows
-from selectreport.stats.caching import cached_property
 from selectreport.stats.column import Column, Ints
 from selectreport.stats.margin import Margin, blocks, encode, strays, usable
 
@@ -19,15 +19,16 @@ class CellCounts(NamedTuple):
     y: Ints
     weight: Ints | None = None
 
-    def blocks(self) -> Iterator["CellCounts"]:
+    def blocks(self) -> Iterator[CellCounts]:
         for part in blocks(len(self.x)):
             weight = None if self.weight is None else self.weight[part]
             yield CellCounts(self.x[part], self.y[part], weight)
 
-    def merged(self, columns: int) -> "CellCounts":
+    def merged(self, columns: int) -> CellCounts:
         """The occupied cells of a table that is too sparse to lay out."""
         flat, place = np.unique(self.x.astype(np.int64) * columns + self.y, return_inverse=True)
-        return CellCounts(flat // columns, flat % columns, np.bincount(place, self.weight))
+        counts: np.ndarray = np.bincount(place, self.weight)
+        return CellCounts(flat // columns, flat % columns, counts)
 
     def table(self, rows: int, columns: int) -> Ints:
         parts = self.blocks() if rows * columns < 1 << 12 else [self]
@@ -58,7 +59,7 @@ class Coded:
     codes: Ints
 
     @classmethod
-    def of(cls, column: Column) -> "Coded":
+    def of(cls, column: Column) -> Coded:
         margin, codes, rows = encode(column)
         if rows is not None:
             in_file_order = np.empty_like(codes)
@@ -77,7 +78,7 @@ class Pair:
     source: Callable[[], CellCounts]
 
     @classmethod
-    def of(cls, x: Margin, y: Margin, coding: Coding) -> "Pair":
+    def of(cls, x: Margin, y: Margin, coding: Coding) -> Pair:
         return cls(x, y, lambda: coding, lambda: CellCounts(coding.x, coding.y))
 
     @property
@@ -96,7 +97,7 @@ class Pair:
         x, y = np.nonzero(self.table)
         return CellCounts(x, y, self.table[x, y])
 
-    def regroup(self, x: Margin, place: Ints) -> "Pair":
+    def regroup(self, x: Margin, place: Ints) -> Pair:
         """The same rows with the feature's values merged: value i becomes group `place[i]`."""
         cells, coding = self.cells, self.coding
 
@@ -107,7 +108,7 @@ class Pair:
         return Pair(x, self.y, recode, lambda: cells._replace(x=place.take(cells.x)))
 
     @cached_property
-    def swapped(self) -> "Pair":
+    def swapped(self) -> Pair:
         cells, coding = self.cells, self.coding
 
         def recode() -> Coding:
@@ -117,17 +118,17 @@ class Pair:
         return Pair(self.y, self.x, recode, lambda: CellCounts(cells.y, cells.x, cells.weight))
 
     @cached_property
-    def binned(self) -> "Pair":
+    def binned(self) -> Pair:
         """The target against the quantile bins of an ordered feature."""
         return self.regroup(*quantile_bins(self.x, tail_rows(self.y)))
 
-    def with_missing(self, missingness: "Pair") -> "Pair":
+    def with_missing(self, missingness: Pair) -> Pair:
         """These groups and one more, for the rows without a value."""
         x, size = self.x, len(self.x)
         labels = [*map(x.label, range(size)), "missing"]
         counts = np.append(x.counts, missingness.x.counts[1])
-        (a, b, weight), (absent, y, more) = self.cells, missingness.cells
-        place, absent = np.searchsorted(missingness.y.keys, self.y.keys), absent == 1
+        (a, b, weight), (group, y, more) = self.cells, missingness.cells
+        place, absent = np.searchsorted(missingness.y.keys, self.y.keys), group == 1
 
         def cells() -> CellCounts:
             sizes = [np.ones(len(c), int) if w is None else w for c, w in ((a, weight), (y, more))]
@@ -145,7 +146,7 @@ class Pair:
         margin = Margin(x.name, "categorical", np.arange(size + 1), counts, labels)
         return Pair(margin, missingness.y, coding, cells)
 
-    def restricted(self, x_kept: np.ndarray, y_kept: np.ndarray) -> "Pair":
+    def restricted(self, x_kept: np.ndarray, y_kept: np.ndarray) -> Pair:
         """The rows whose values are kept on both sides. Each mask is over a margin's values."""
         if x_kept.all() and y_kept.all():
             return self
@@ -154,7 +155,7 @@ class Pair:
         (x_margin, x), (y_margin, y) = self.x.recount(x[kept]), self.y.recount(y[kept])
         return Pair.of(x_margin, y_margin, Coding(kept if rows is None else rows[kept], x, y))
 
-    def without_strays(self, fewest: int) -> "Pair":
+    def without_strays(self, fewest: int) -> Pair:
         """Without a handful of rows in unordered levels of their own, which would count heavily."""
         x, y = (
             ~strays(m.counts, fewest) if m.type == "categorical" else np.ones(len(m), bool)

@@ -11,6 +11,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.stats import random_table
 
 from selectreport.results import PMethod
 from selectreport.stats.caching import ArrayCache
@@ -77,8 +78,6 @@ def _table_traces(tables: Ints, a: Side, b: Side) -> Floats:
 
 
 def _random_tables(rng: np.random.Generator, rows: Ints, columns: Ints, size: int) -> Ints:
-    from scipy.stats import random_table
-
     return random_table.rvs(rows, columns, size=size, method="patefield", random_state=rng)
 
 

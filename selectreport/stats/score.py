@@ -21,7 +21,7 @@ class Contrasts(NamedTuple):
     margin: Margin
 
     @classmethod
-    def of(cls, column: Column, *, ranks: bool = True, presence_only: bool = False) -> "Contrasts":
+    def of(cls, column: Column, *, ranks: bool = True, presence_only: bool = False) -> Contrasts:
         present = usable(column.values)
         if presence_only:
             column = Column(column.name, "binary", 1.0 - present, ("present", "missing"))
@@ -42,7 +42,7 @@ class Contrasts(NamedTuple):
         scores[:, -1] = 0
         return cls((scores / np.sqrt(share * (1 - share))).take(codes, axis=1), codes, margin)
 
-    def finer(self, column: Column) -> list["Contrasts"]:
+    def finer(self, column: Column) -> list[Contrasts]:
         """What the column's ranks or levels miss, as one series each.
 
         These are being missing, each of a few codes, the distance from the median, and a weekend.

@@ -180,7 +180,7 @@ def by_ranges(column: Column, cuts: Floats, special: Sequence[str], tried: int =
     values, fewest = column.values[usable(column.values)], fewest_shown(len(column.values))
     under = np.cumsum(np.bincount(np.searchsorted(cuts, values, "right"), None, len(cuts) + 1))
     kept, last = [], 0
-    for cut, rows in zip(cuts, under[:-1], strict=True):
+    for cut, rows in zip(cuts, under[:-1].tolist(), strict=True):
         if min(rows - last, len(values) - rows) >= fewest:
             kept.append(cut)
             last = rows

@@ -58,7 +58,7 @@ class Ties(NamedTuple):
     share: Floats
 
     @classmethod
-    def of(cls, sets: RiskSets, weight: Floats) -> "Ties":
+    def of(cls, sets: RiskSets, weight: Floats) -> Ties:
         counted = weight[sets.events] > 0
         tied = np.bincount(sets.at, counted, len(sets.times))
         before = np.cumsum(counted) - counted - (np.cumsum(tied) - tied)[sets.at]

@@ -116,7 +116,7 @@ class InformationValue(Technique):
             ]
             # Half the rows have twice the chance level, which must not help them over the bar.
             scores = weigh(tables[..., classes])[0] - chance
-            halves = list(map(Score, scores, np.minimum(np.min(tails, axis=0), 0)))
+            halves = list(map(Score, scores, np.minimum(np.min(tails, axis=0), 0), strict=True))
         design_effect = max(finding.inflation.factor for finding in subject.findings)
         chart = binned_chart(context, column, binning, pair, design_effect)
         bins = [

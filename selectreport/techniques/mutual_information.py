@@ -1,6 +1,7 @@
 """Mutual information between a feature and the target, in nats."""
 
 import numpy as np
+lazy from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
 
 from selectreport.decision.explain import allowed, ending, figures, p_clause
 from selectreport.decision.selection import Selection
@@ -45,8 +46,6 @@ def chance_level(rows: Ints, columns: Ints) -> float:
 
 def _by_neighbours(pair: Pair, neighbors: int, rng: np.random.Generator) -> tuple[float, int]:
     """scikit-learn's estimate, and the rows that it used."""
-    from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
-
     _, x, y = pair.coding()
     rows = rng.permutation(np.lexsort((y, x)))[:NEIGHBOUR_ROWS]
     if not pair.x.quantity:
@@ -62,7 +61,7 @@ def _by_neighbours(pair: Pair, neighbors: int, rng: np.random.Generator) -> tupl
 def _in_halves(overlap: Overlap, halves: Subsets, design_effect: float) -> list[Score]:
     found, values = overlaps_in(overlap, halves), nats(halves.tables(*overlap.pair.coding()))
     excess = values - found.df / (2 * found.n)
-    return list(map(Score, excess, retest(overlap, found, design_effect)[0], values))
+    return list(map(Score, excess, retest(overlap, found, design_effect)[0], values, strict=True))
 
 
 class MutualInformation(Technique):

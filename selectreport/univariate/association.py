@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from selectreport.results import Estimate, TestResult
-from selectreport.stats.caching import cached_property
 from selectreport.stats.column import Floats
 from selectreport.stats.intervals import Explained
 from selectreport.stats.margin import Margin, fewest_rows
@@ -69,7 +69,7 @@ class Part(NamedTuple):
         return min(self.explained.value * self.scale, 1.0) if self.explained else 0.0
 
     @classmethod
-    def of(cls, finding: Finding, target: Margin, halves: Subsets | None) -> "Part":
+    def of(cls, finding: Finding, target: Margin, halves: Subsets | None) -> Part:
         overlap = finding.overlap
         classes = (
             not finding.retest and target.type == "categorical" and finding.result.test != "order"
@@ -165,9 +165,9 @@ class Association:
         tails = [p.halves[0] - math.log10(p.result.weight or 1) for p in self.parts if p.halves]
         strengths = self._combined(lambda part, _: part.halves[1] if part.halves else 0.0)
         log10_p = np.minimum(np.min(tails, axis=0), 0.0)
-        return list(map(Score, strengths.tolist(), log10_p.tolist(), self.magnitudes))
+        return list(map(Score, strengths.tolist(), log10_p.tolist(), self.magnitudes, strict=True))
 
-    def including(self, part: Part) -> "Association":
+    def including(self, part: Part) -> Association:
         return replace(self, parts=[*self.parts, part])
 
 

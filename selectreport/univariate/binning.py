@@ -91,7 +91,7 @@ def bin_feature(
 def _large_enough(x: Margin, starts: Ints, least: float) -> Ints:
     kept, last = [0], 0
     under = np.cumsum(np.add.reduceat(x.counts, starts, dtype=np.int64))
-    for start, rows in zip(starts[1:], under[:-1], strict=True):
+    for start, rows in zip(starts[1:], under[:-1].tolist(), strict=True):
         if min(rows - last, x.n - rows) >= max(least, fewest_shown(x.n)):
             kept.append(start)
             last = rows

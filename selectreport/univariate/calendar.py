@@ -7,12 +7,12 @@ such a feature describes. So its design effect comes from what they leave of the
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
 
 from selectreport.stats.autocorrelation import Autocorrelation, over_time
-from selectreport.stats.caching import cached_property
 from selectreport.stats.column import Floats, Ints
 from selectreport.stats.dependence import Dependence, standard
 from selectreport.univariate.changes import MOST_LAGS, TIMES_PER_LAG

@@ -18,7 +18,8 @@ PREDICTABLE = 0.05
 def _past(dependence: Dependence, series: Floats) -> list[Floats]:
     """The series' mean at each of the times just before each row's, within its group if any."""
     assert dependence.period is not None
-    units, groups = dependence.period, np.zeros(int(dependence.period.max()) + 1, np.int64)
+    units = dependence.period
+    groups: Ints = np.zeros(int(units.max()) + 1, np.int64)
     if dependence.group is not None:
         times = len(groups)
         visits, units = np.unique(dependence.group * np.int64(times) + units, return_inverse=True)

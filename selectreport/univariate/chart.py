@@ -1,6 +1,7 @@
 """The target by level or quantile bin of a feature, with 95% intervals."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -8,7 +9,6 @@ from scipy import special
 
 from selectreport.results import Bin, Chart, Estimate
 from selectreport.stats.bins import MOST_LEVELS, commonest, fold
-from selectreport.stats.caching import cached_property
 from selectreport.stats.column import Floats, Ints
 from selectreport.stats.disclosure import fewest_shown
 from selectreport.stats.families import FAMILIES
@@ -34,7 +34,7 @@ class Bins:
     """A bin of fewer rows is left off the chart."""
 
     @classmethod
-    def of(cls, values: Pair | None, missingness: Pair | None, target: Margin) -> "Bins":
+    def of(cls, values: Pair | None, missingness: Pair | None, target: Margin) -> Bins:
         """Without `values`, the rows that have a value form one bin."""
         fewest = fewest_shown(target.n)
         if values is None:
@@ -161,7 +161,7 @@ def publishable(drawn: Chart, bins: Bins) -> Chart:
     target, series = bins.target, np.ones(len(drawn.series), bool)
     if len(series) > 1:
         counts = target.counts[commonest(target.counts, MOST_SERIES)]
-        series = counts >= min(bins.fewest, counts.max())
+        series = counts >= min(bins.fewest, int(counts.max()))
     if bins.shown.all() and series.all():
         return drawn
     curves = drawn.curves and drawn.curves.model_copy(

@@ -49,7 +49,7 @@ class Measure(NamedTuple):
 class Subject(NamedTuple):
     """One tested feature, with the tables that its association tests have counted."""
 
-    context: "FeatureContext"
+    context: FeatureContext
     column: Column
     pair: Pair
     """Its values against the target or, if only that is tested, whether it is missing."""
@@ -130,7 +130,7 @@ class Evidence:
         self.association = found
         self.measures["association"] = Measure(score=found.score, halves=found.halves)
 
-    def screened(self, screen: Screen) -> "Evidence":
+    def screened(self, screen: Screen) -> Evidence:
         """The same column, dropped without a test."""
         return replace(
             self,

@@ -32,11 +32,11 @@ class Likeness(NamedTuple):
     pairs: float
 
     @classmethod
-    def of(cls, units: Ints, series: Floats, lags: slice) -> "Likeness":
+    def of(cls, units: Ints, series: Floats, lags: slice) -> Likeness:
         return cls.of_sums(np.bincount(units), np.bincount(units, standard(series)), lags)
 
     @classmethod
-    def of_sums(cls, sizes: Ints, sums: np.ndarray, lags: slice) -> "Likeness":
+    def of_sums(cls, sizes: Ints, sums: np.ndarray, lags: slice) -> Likeness:
         found = Autocorrelation.of_sums(sizes, [sums], lags.stop - 1)
         pairs = float(found.pairs[lags].sum())
         return cls(

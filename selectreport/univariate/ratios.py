@@ -92,7 +92,9 @@ def _proportional(fit: GlmFit, own: int) -> Condition:
     steps = np.bincount(hazards.sets.at, weight)
     time = (np.cumsum(steps) - steps / 2)[hazards.sets.at]
     time = weight * (time - np.average(time, weights=weight))
-    residuals = np.array([*map(hazards.schoenfeld, fit.terms[-own:], fit.means[-own:])])
+    residuals = np.array(
+        [*map(hazards.schoenfeld, fit.terms[-own:], fit.means[-own:], strict=True)]
+    )
     variance = np.square(time).sum() * (residuals * weight) @ residuals.T / weight.sum()
     drift = residuals @ time
     log10_p = chi2_tail(float(drift @ np.linalg.pinv(variance, hermitian=True) @ drift), own)

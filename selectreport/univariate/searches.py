@@ -6,7 +6,7 @@ each view has a fixed share of the search's weight. Only a promising view is the
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,6 @@ from scipy import special
 from selectreport.results import ColumnType
 from selectreport.stats import bands
 from selectreport.stats.bins import range_labels
-from selectreport.stats.caching import cached_property
 from selectreport.stats.column import Ints
 from selectreport.stats.margin import Margin, Side, midranks
 from selectreport.stats.methods import MAIN_TESTS, Method

@@ -35,7 +35,7 @@ class Binned(NamedTuple):
     """Each row's exposure or duration, or 1."""
 
     @classmethod
-    def of(cls, codes: Ints, target: Column, *, ranks: bool) -> "Binned":
+    def of(cls, codes: Ints, target: Column, *, ranks: bool) -> Binned:
         values, extras, ones = target.values, target.extras, np.ones(len(codes))
         if target.type == "binary":
             series = [values == target.positive]

@@ -124,7 +124,7 @@ FRAMES = {
 
 def database(url):
     kinds = [sa.Numeric(10, 3), sa.Integer, sa.Text, sa.Boolean, sa.Date, sa.Integer, sa.Text]
-    table = sa.Table("loans", sa.MetaData(), *map(sa.Column, NAMES, kinds))
+    table = sa.Table("loans", sa.MetaData(), *map(sa.Column, NAMES, kinds, strict=True))
     with sa.create_engine(url, poolclass=sa.NullPool).begin() as connection:
         table.create(connection)
         connection.execute(table.insert(), ROWS)

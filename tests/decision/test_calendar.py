@@ -56,7 +56,9 @@ def test_a_long_smooth_series_is_not_taken_for_the_calendar(dates, step):
 
 def test_dickey_fuller_agrees_with_statsmodels():
     series = drifting(rng(0), 0.9)
-    assert dickey_fuller(series, 3)[0] == approx(adfuller(series, 3, "n", autolag=None)[0])
+    assert dickey_fuller(series, 3)[0] == approx(
+        adfuller(series, 3, "n", autolag=None, result_object=True).statistic
+    )
 
 
 STEP = np.arange(730)

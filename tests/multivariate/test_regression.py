@@ -116,7 +116,7 @@ def test_a_fit_that_stays_separated_without_a_feature_gives_it_no_evidence(seed)
     results = analyze(data.assign(y=y))
     for name in results.regression.fitted:
         others = data[[other for other in results.regression.fitted if other != name]]
-        if LogisticRegression(C=1e6, max_iter=2000).fit(others, y).score(others, y) == 1:
+        if LogisticRegression(alpha=1e-6, max_iter=2000).fit(others, y).score(others, y) == 1:
             assert evidence(results, name, "regression").statistic < 0.01
     assert any("on every row" in notice for notice in results.notices)
 
