@@ -130,11 +130,38 @@ def test_another_folder_and_thread_count_give_the_same_bytes(project, tmp_path_f
 
 def test_processes_give_a_wide_table_the_same_results(project):
     rng = np.random.default_rng(0)
-    columns = {f"x{i}": rng.integers(4, size=60) for i in range(200)}
+    columns = {f"x{i}": rng.integers(4, size=60) for i in range(600)}
     columns |= {"text": rng.choice(list("abc"), 60), "default": rng.integers(2, size=60)}
     pd.DataFrame(columns).to_csv(project / "loans.csv", index=False)
     assert command("build", "loans.yaml", "--jobs", 2, *QUICK, cwd=project).stderr == ""
     assert stored(project) == selectreport.analyze(project / "loans.yaml", jobs=1).to_dict()
+
+
+def test_a_plain_file_is_built_without_loading_pandas(project, monkeypatch):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    loaded = command("build", "loans.yaml", *QUICK, cwd=project).stderr
+    assert "pyarrow.lib" in loaded and "pandas.core" not in loaded
+
+
+@pytest.mark.parametrize("suffix", ["dta", "parquet", "csv"])
+def test_files_that_pandas_wrote_give_the_command_the_same_results(project, suffix):
+    frame = pd.read_csv(project / "loans.csv").astype({"default": "category"})
+    frame["day"] = pd.date_range("2020", periods=400, freq="31h").where(frame["age"] < 1)
+    frame["town"] = pd.Categorical(np.where(frame["rent"] < 1, ["a", "b"] * 200, None))
+    frame["late"] = frame.pop("default").cat.rename_categories(["no", "yes"])
+    dataset = {"path": f"own.{suffix}"}
+    if suffix == "csv":
+        dataset["date_format"] = "%j of %Y"
+        frame.to_csv(project / "own.csv", index=False, date_format="%j of %Y")
+    elif suffix == "dta":
+        frame.to_stata(project / "own.dta", write_index=False)
+    else:
+        frame.assign(day=frame["day"] + pd.Timedelta(1, "ns")).to_parquet(project / "own.parquet")
+    (project / "loans.yaml").write_text(json.dumps({"dataset": dataset, "target": "late"}))
+    assert command("build", "loans.yaml", *QUICK, cwd=project).stderr == ""
+    expected = selectreport.analyze(project / "loans.yaml").to_dict()
+    assert stored(project) == expected
+    assert {f["name"]: f["type"] for f in expected["features"]}["day"] == "datetime"
 
 
 def test_build_prints_plain_decisions_and_paths(project):

@@ -17,7 +17,7 @@ from typer import Argument, Option
 
 from selectreport import __version__
 from selectreport.cli import terminal
-from selectreport.cli.process import GateExit, force_status, forgiving, reuse_memory
+from selectreport.cli.process import GateExit, force_status, forgiving, reuse_memory, spare_pandas
 from selectreport.errors import SelectReportError, SetupError, SpecError
 lazy from selectreport import pipeline
 lazy from selectreport.api import Results, analyze, load_results
@@ -82,6 +82,7 @@ def _options(
 
 
 def _analyze(specs: list[Path], cluster: str | None, quiet: bool, **options: Any) -> list[Results]:
+    spare_pandas()
     connection = connected(cluster) if cluster else nullcontext()
     with connection as client, terminal.progress(quiet) as progress:
         return [analyze(spec, client=client, progress=progress, **options) for spec in specs]

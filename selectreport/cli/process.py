@@ -6,6 +6,8 @@ import os
 import sys
 from typing import Any, TextIO
 
+lazy import pyarrow as pa
+
 MALLOC = {-8: 1, -3: 32 << 20, -1: 128 << 20}
 """M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD, as mallopt(3) describes them."""
 
@@ -41,6 +43,18 @@ def reuse_memory() -> None:
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         for setting, value in MALLOC.items():
             mallopt(setting, value)
+
+
+def spare_pandas() -> None:
+    """Have Arrow work as it does where pandas is not installed, until `to_pandas` is called.
+
+    It looks for pandas at its first conversion, and loading that takes an eighth of a small run.
+    """
+    convert, path, sys.path = pa.array, sys.path, []
+    try:
+        convert([0])
+    finally:
+        sys.path = path
 
 
 def force_status(status: int) -> None:

@@ -93,6 +93,7 @@ def _from_mapping(data: Mapping[Any, Any], spec: Spec) -> Table:
 
 
 def from_pandas(frame: Any, spec: Spec, source: str = SOURCE) -> Table:
+    pa.nulls(0).to_pandas()  # After `spare_pandas`, Arrow would not know pandas' types.
     names = [str(name) for name in frame.columns]
     check_width(source, len(names))
     series = [column for _, column in frame.items()]

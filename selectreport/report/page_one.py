@@ -16,7 +16,7 @@ from selectreport.results.questions import Question
 MOST_QUESTIONS, MOST_FLAGS, MOST_OVERRIDES, MOST_NOTICES = 3, 5, 3, 4
 SPARE_HEIGHT = {"A4": 438, "Letter": 388}
 """Points left for the text and the ranking's rows, after the headings and the contents."""
-ROW_HEIGHT = 12.4
+ROW_HEIGHT, FEWEST_ROWS, MOST_ROWS = 12.4, 8, 25
 
 
 class PageOne(NamedTuple):
@@ -30,6 +30,8 @@ class PageOne(NamedTuple):
     cautions: list[tuple[str, str]]
     """What no flag covers, each as a heading and a sentence."""
     ranking: Plot | None
+    fits: bool
+    """Whether all this surely leaves room for the contents."""
 
 
 def page_one(results: ResultsFile, brief: dict[str, Any]) -> PageOne:
@@ -52,10 +54,10 @@ def page_one(results: ResultsFile, brief: dict[str, Any]) -> PageOne:
     used += 13 * bool(results.changes and results.changes.drift) + 13 * bool(results.validation)
     used += _height(results.report.title, 35, 28, 0) + _height(brief["setting"], 84, 13.3, 0)
     used += _height(results.report.purpose or "", 86, 13.5, 3)
-    rows = int(min(max((SPARE_HEIGHT[results.report.paper] - used) / ROW_HEIGHT, 8), 25))
-    return PageOne(
-        questions, concerns, more, overrides, notices, cautions, strength_plot(results, rows)
-    )
+    room = int((SPARE_HEIGHT[results.report.paper] - used) / ROW_HEIGHT)
+    ranking = strength_plot(results, min(max(room, FEWEST_ROWS), MOST_ROWS))
+    fits = room >= FEWEST_ROWS
+    return PageOne(questions, concerns, more, overrides, notices, cautions, ranking, fits)
 
 
 def _height(text: str, letters: int, line: float, margin: float) -> float:

@@ -111,7 +111,7 @@ def _environment(markdown: bool, folder: Path | None) -> Environment:
         bytecode_cache=None if folder else template_cache(str(Path(__file__).stat().st_mtime_ns)),
     )
     environment.filters.update(FILTERS)
-    environment.globals["asset"] = partial(_asset, folder)
+    environment.globals.update(asset=partial(_asset, folder), house_style=bool(folder))
     return environment
 
 

@@ -119,3 +119,15 @@ def test_another_process_at_another_time_writes_the_same_bytes(example, tmp_path
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=environment, check=True)
     assert (tmp_path / "out.html").read_bytes() == render(results, "html")
     assert (tmp_path / "out.pdf").read_bytes() == render(results, "pdf")
+
+
+def test_each_page_is_laid_out_once(small, caplog):
+    with caplog.at_level("INFO", "weasyprint.progress"):
+        render(small, "pdf")
+    assert "Page 1" in caplog.text and "Repagination" not in caplog.text
+
+
+def test_a_house_style_keeps_its_footer_on_page_one(small, tmp_path):
+    (tmp_path / "custom.css").write_text('@page { @bottom-left { content: "In confidence" } }')
+    first = Pdf(render(small, "pdf", tmp_path)).pages[0]
+    assert "In confidence" in first and "Contents" in first
