@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from selectreport.data import Dataset
 from selectreport.errors import DataError
@@ -115,6 +116,7 @@ class Context:
         if subsets:
             shared = replace(shared, halves=self.halves, periods=sampling.periods_of(self.dataset))
         found = self.pool.map("Testing features", work, shared, list(self.dataset.features))
+        pa.default_memory_pool().release_unused()  # The columns' text is now parsed.
         faults = [entry for entry in found if isinstance(entry, ColumnFault)]
         if misfits := [fault for fault in faults if fault.in_spec]:
             raise self.loaded.error(

@@ -96,10 +96,19 @@ def iv_band(value: float) -> str:
     return IV_BANDS[max(start for start in IV_BANDS if start <= max(value, 0))]
 
 
+_FIELDS_SET: dict[frozenset[str], set[str]] = {}
+
+
 class Record(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, json_schema_extra=describe_fields
     )
+
+    def model_post_init(self, _: object, /) -> None:
+        """Records share their sets of given fields, which would take half of their memory."""
+        given = self.__pydantic_fields_set__
+        shared = _FIELDS_SET.setdefault(frozenset(given), given)
+        object.__setattr__(self, "__pydantic_fields_set__", shared)
 
 
 class Estimate(Record):

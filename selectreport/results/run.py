@@ -1,5 +1,6 @@
 """The run as a whole: its data, policy, provenance and changes."""
 
+import io
 from typing import Any, Literal
 
 import pydantic_core
@@ -197,6 +198,11 @@ def json_bytes(results: ResultsFile) -> bytes:
     if len(results.features) <= INDENTED_FEATURES:
         return pydantic_core.to_json(results, indent=1, inf_nan_mode="null") + b"\n"
     # A line for each feature. Within a string these quotes would be escaped.
-    text = pydantic_core.to_json(results, inf_nan_mode="null")
-    text = text.replace(b',{"name":', b',\n{"name":')
-    return text + b"\n"
+    rest = pydantic_core.to_json(results.model_copy(update={"features": []}), inf_nan_mode="null")
+    before, _, after = rest.partition(b'],"probes":')
+    file = io.BytesIO()
+    for place, feature in enumerate(results.features):
+        file.write(b",\n" if place else before)
+        file.write(pydantic_core.to_json(feature, inf_nan_mode="null"))
+    file.write(b'],"probes":' + after + b"\n")
+    return file.getvalue()
