@@ -64,7 +64,7 @@ def private(labels: Sequence[str], counts: Ints, rows: int, *, ordinal: bool = F
 
 
 def level_counts(column: Column) -> Ints:
-    codes = np.nan_to_num(column.values, nan=-1).astype(np.intp)
+    codes = np.fmax(column.values, -1).astype(np.intp)
     return np.bincount(codes + 1, minlength=len(column.levels) + 1)[1:]
 
 

@@ -1,5 +1,6 @@
 """Maps the unit of work over this machine's cores, with joblib."""
 
+import atexit
 import gc
 import os
 import pickle
@@ -43,6 +44,7 @@ def _start_worker(parent: int) -> None:
         os._exit(1)
 
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # The parent waits for its end, which a last collection delays.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 

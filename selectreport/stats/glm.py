@@ -85,13 +85,20 @@ class Response:
 
 
 class GlmFit:
-    """`terms` has one row for each term, with ones first. It goes on through separation."""
+    """`terms` has one row for each term, with ones first. It goes on through separation.
 
-    def __init__(self, response: Response, terms: Floats, start: Floats | None = None) -> None:
+    `start` is a fit on the first of these terms.
+    """
+
+    def __init__(self, response: Response, terms: Floats, start: GlmFit | None = None) -> None:
         self.response, self.terms = response, terms
+        self.state: State
+        self.beta: Floats
+        self.step: Floats
         beta = np.zeros(len(terms))
-        beta[: 1 if start is None else len(start)] = response.intercept if start is None else start
-        state = response.state(beta @ terms)
+        beta[: len(start.beta) if start else 1] = start.beta if start else response.intercept
+        same = start and start.response is response and not start.step.any()
+        state: State = start.state if start and same else response.state(beta @ terms)
         self.log_likelihood_at_start = state.log_likelihood
         known = []
         for _ in range(MOST_STEPS):
@@ -115,13 +122,12 @@ class GlmFit:
 
     def _information(self) -> Floats:
         state, terms = self.state, self.terms
-        information = gram(terms, self.response.weight * state.variance)
-        if state.hazards:
-            self.means = state.hazards.means(terms[1:]).reshape(
-                len(terms) - 1, len(state.hazards.share)
-            )
-            information[1:, 1:] -= gram(self.means, state.hazards.share)
-            information[0] = information[:, 0] = 0
+        weight = self.response.weight * state.variance
+        if not state.hazards:
+            return gram(terms, weight)
+        share, information = state.hazards.share, np.zeros((len(terms), len(terms)))
+        self.means = state.hazards.means(terms[1:]).reshape(len(terms) - 1, len(share))
+        information[1:, 1:] = gram(terms[1:], weight) - gram(self.means, share)
         return information
 
     @cached_property

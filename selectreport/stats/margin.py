@@ -220,8 +220,7 @@ def encode(column: Column, rows: Ints | None = None) -> tuple[Margin, Ints, Ints
             codes
         )
         return margin, codes.astype(np.int8 if len(margin) < 127 else np.int32, copy=False), rows
-    order = np.argsort(values).astype(np.int32)
-    values = values.take(order)
+    order, values = _sorted(values)
     rows = order if rows is None else rows.take(order)
     del order
     fresh = np.empty(len(values) + 1, bool)
@@ -235,6 +234,24 @@ def encode(column: Column, rows: Ints | None = None) -> tuple[Margin, Ints, Ints
     codes = fresh[:-1].astype(np.int32)
     codes[0] = 0
     return margin, np.cumsum(codes, out=codes), rows
+
+
+def _sorted(values: Floats) -> tuple[Ints, Floats]:
+    """The order that sorts the values, and the values in it.
+
+    `sort` is four times as quick as `argsort`, so each row's number rides in its value's last bits.
+    """
+    last_bits = (1 << len(values).bit_length()) - 1
+    keys = values.astype(np.float64, copy=False).view(np.int64) & ~last_bits
+    keys |= np.arange(len(values), dtype=np.int32)
+    keys.view(np.float64).sort()
+    keys &= last_bits
+    order, values = keys.astype(np.int32), values.take(keys)
+    del keys
+    if (values[1:] < values[:-1]).any():  # Some differ only in those bits.
+        again = np.argsort(values, kind="stable")
+        order, values = order.take(again), values.take(again)
+    return order, values
 
 
 def _whole_and_narrow(values: Floats) -> bool:

@@ -1,10 +1,14 @@
 """Risk sets, and what follows from them: the Cox model, log-rank, Kaplan-Meier, concordance."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from selectreport.stats.column import Floats, Ints
+from selectreport.stats.margin import fewest_rows
+
+CURVE_POINTS = 41
 
 
 def _from_the_end(values: np.ndarray) -> Floats:
@@ -26,7 +30,15 @@ class RiskSets:
         self.seen = np.searchsorted(self.times, duration, "right")
         """Each row is at risk for the times from `first` up to this."""
         self.first = None if strata is None else np.searchsorted(self.times, strata * len(duration))
-        self.event = event * 1.0
+        self.duration = duration
+        self.event, self._starts = event * 1.0, np.cumsum(self.tied) - self.tied
+
+    @cached_property
+    def grid(self) -> tuple[Floats, Ints]:
+        """Even times for a curve, short of the last few rows, and how many each row reaches."""
+        last = 2 * fewest_rows(len(self.duration))
+        times = np.linspace(0, np.partition(self.duration, -last)[-last], CURVE_POINTS)
+        return times, np.searchsorted(times, self.duration, "right").astype(np.int8)
 
     def at_risk(self, values: Floats) -> Floats:
         """The sum over the rows at risk at each time."""
@@ -36,7 +48,11 @@ class RiskSets:
         return _from_the_end(leaving)[1:]
 
     def dying(self, values: Floats) -> np.ndarray:
-        return np.bincount(self.at, values.take(self.events), len(self.times))
+        return self.by_time(values.take(self.events))
+
+    def by_time(self, values: Floats) -> Floats:
+        """The sum at each time of a value for each event."""
+        return np.add.reduceat(values, self._starts)
 
     def efron(self, values: Floats, gone: Floats) -> Floats:
         """The sum over each event's risk set, less the share `gone` of its tied events."""
@@ -44,9 +60,11 @@ class RiskSets:
 
     def accumulated(self, steps: Floats, gone: Floats) -> Floats:
         """For each row, the sum of each event's step while the row was at risk."""
-        running = np.append(0, np.cumsum(np.bincount(self.at, steps, len(self.times))))
-        total = running[self.seen] - (0 if self.first is None else running[self.first])
-        total[self.events] -= np.bincount(self.at, steps * gone, len(self.times))[self.at]
+        running = np.append(0, np.cumsum(self.by_time(steps)))
+        total = running.take(self.seen)
+        if self.first is not None:
+            total -= running.take(self.first)
+        total[self.events] -= self.by_time(steps * gone).take(self.at)
         return total
 
 
@@ -81,8 +99,8 @@ class Hazards:
 
     def schoenfeld(self, x: Floats, mean: Floats) -> Floats:
         sets = self.sets
-        tied = np.maximum(np.bincount(sets.at, self.share), 1e-300)
-        return x[sets.events] - (np.bincount(sets.at, mean * self.share) / tied)[sets.at]
+        tied = np.maximum(sets.by_time(self.share), 1e-300)
+        return x[sets.events] - (sets.by_time(mean * self.share) / tied)[sets.at]
 
     def score_residuals(self, terms: Floats) -> Floats:
         """Lin and Wei's (1989), for the robust variance."""
@@ -108,11 +126,11 @@ def kaplan_meier(sets: RiskSets, weight: Floats, rows: Ints, times: Floats) -> F
     """The share of these rows without an event by each of `times`. The sets have no strata."""
     seen, weight = sets.seen.take(rows), weight.take(rows)
     leaving, dying = (
-        np.bincount(seen, values, len(sets.times) + 1)[1:]
-        for values in (weight, weight * sets.event.take(rows))
+        np.bincount(seen, values)[1:] for values in (weight, weight * sets.event.take(rows))
     )
-    left = np.cumprod(1 - dying / np.maximum(_from_the_end(leaving), 1e-300))
-    return np.append(1, np.clip(left, 0, 1))[np.searchsorted(sets.times, times, "right")]
+    at = np.flatnonzero(leaving > 0)
+    left = np.cumprod(1 - dying.take(at) / _from_the_end(leaving.take(at)))
+    return np.append(1, np.clip(left, 0, 1))[np.searchsorted(sets.times.take(at), times, "right")]
 
 
 def _lower_before(codes: Ints, weight: Floats, counted: Floats) -> float:

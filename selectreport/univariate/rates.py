@@ -7,11 +7,11 @@ from selectreport.stats.bins import commonest
 from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.margin import fewest_rows
 from selectreport.stats.pair import Coded
-from selectreport.stats.survival import RiskSets, kaplan_meier
+from selectreport.stats.survival import CURVE_POINTS, RiskSets, kaplan_meier
 from selectreport.stats.tails import Z95
 from selectreport.univariate.chart import MOST_SERIES
 
-CURVE_POINTS, AT_RISK_EVERY = 41, 10
+AT_RISK_EVERY = 10
 
 
 def outcomes(coded: Coded) -> list[Floats]:
@@ -61,10 +61,7 @@ def _ratios(
 
 
 def _curves(sets: RiskSets, target: Column, codes: Ints, size: int) -> Curves:
-    duration, fewest = target.duration, fewest_rows(len(codes))
-    assert duration is not None
-    times = np.linspace(0, np.partition(duration, -2 * fewest)[-2 * fewest], CURVE_POINTS)
-    reached = np.searchsorted(times, duration, "right")
+    (times, reached), fewest = sets.grid, fewest_rows(len(codes))
     counts = np.bincount(
         codes * (CURVE_POINTS + 1) + reached, minlength=(size + 1) * (CURVE_POINTS + 1)
     )

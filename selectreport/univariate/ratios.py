@@ -121,8 +121,10 @@ def ratio_fields(model: NullModel, pair: Pair, design_effect: float) -> dict[str
         return {}
     terms, used, compared, pairs = contrast
     scale = float(terms[-1, used].std()) or 1.0
-    response = replace(null.response, weight=null.response.weight * used)
-    fit = GlmFit(response, np.vstack([model.basis, terms / scale]), null.beta)
+    response = null.response
+    if not used.all():
+        response = replace(response, weight=response.weight * used)
+    fit = GlmFit(response, np.vstack([model.basis, terms / scale]), null)
     z = critical("normal", 0.05 / pairs, ()) * design_effect**0.5
     if not (found := _interval(fit, z, scale, robust=model.target.weight is not None)):
         return {"note": "The ratio has no finite estimate: the feature separates the events."}
@@ -154,7 +156,7 @@ def adjusted_risk_ratio(
 
     A binary target gets a Poisson fit with robust errors (Zou 2004).
     """
-    response, start, target = model.fits[0].response, model.fits[0].beta, model.target
+    response, start, target = model.fits[0].response, model.fits[0], model.target
     binary = response.likelihood == "logistic"
     if len(model.fits) > 1 or response.likelihood == "ols":
         return None

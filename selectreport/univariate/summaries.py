@@ -49,13 +49,19 @@ def comparison(overlap: Overlap, table_rows: int = 0) -> Comparison:
     fewest = fewest_shown(max(table_rows, groups.n))
     shown = shown[groups.counts[shown] >= fewest]
     raw = overlap if not overlap.b.ranked else Overlap(overlap.pair, overlap.a, scale.as_values)
+    rising = (y[1:] >= y[:-1]).all()
+
+    def values(group: int) -> Floats:
+        codes = y.compress(x == group)
+        return scale.values.take(codes if rising else np.sort(codes))
+
     boxes = [
         Group(
             label=groups.label(index),
             n=groups.counts[index],
             mean=raw.b.mean + raw.means[index] * raw.b.sd,
             sd=np.sqrt(raw.squares[index] / max(groups.counts[index] - 1, 1)) * raw.b.sd,
-            **_box(scale.values.take(np.sort(y.compress(x == index))), fewest),
+            **_box(values(index), fewest),
         )
         for index in shown
     ]

@@ -8,7 +8,9 @@ import pytest
 from pytest import approx
 
 from selectreport import DataError
+from selectreport.stats.column import Column
 from selectreport.stats.corrections import adjust
+from selectreport.stats.pair import Coded
 from tests.running import analyze, evidence, feature, from_table, pinned
 
 GROUPS = list("aaabbbccc")
@@ -169,3 +171,14 @@ def test_a_run_that_finds_nothing_says_what_it_could_have_found():
     # Fisher's z: tanh((1.96 + 0.8416) / sqrt(97)).
     assert results.policy.detectable_strength == approx(0.277, abs=1e-3)
     assert "0.28" in results.notices[0]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_values_that_differ_in_their_last_bits_are_counted_as_numpy_does(seed):
+    rng = np.random.default_rng(seed)
+    centres = rng.choice([0.0, -0.0, 5e-324, 0.1, -0.1, 1.7e9 + 0.5, -1e149], rng.integers(2, 5000))
+    values = centres + rng.integers(-40, 40, len(centres)) * np.spacing(centres)
+    coded = Coded.of(Column("x", "numeric", values))
+    keys, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    assert np.array_equal(coded.margin.keys, keys) and np.array_equal(coded.codes, codes)
+    assert np.array_equal(coded.margin.counts, counts)
