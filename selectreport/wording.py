@@ -18,6 +18,11 @@ def number(value: float, digits: int = 3) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
+def ratio_decimals(low: float, high: float) -> int:
+    """Enough for a ratio in this range. One for each unit of a feature can be very near 1."""
+    return max(2, 1 - math.floor(math.log10(max(high - 1, 1 - low, 1e-12))))
+
+
 def p_text(log10_p: float) -> str:
     """A p-value to three significant figures, however small."""
     if log10_p >= -3:

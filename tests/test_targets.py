@@ -116,13 +116,16 @@ def test_ratios_agree_with_statsmodels(seed):
     found = evidence(analyze(frame[["real0", "days", "y"]], SURVIVAL), "real0").effect
     assert ratio_and_error(found) == approx((np.exp(fit.params[0]), fit.bse[0]), rel=1e-6)
 
-    frame = table("counts", seed=seed).frame
+    frame = table("counts", size=0, seed=seed).frame
     terms = sm.add_constant(frame[["real0"]].to_numpy())
-    fit = sm.GLM(
+    model = sm.GLM(
         frame["y"].to_numpy(), terms, sm.families.Poisson(), exposure=frame["years"].to_numpy()
-    ).fit(scale="X2")
+    )
+    fit, robust = model.fit(), model.fit(cov_type="HC0")
     found = evidence(analyze(frame[["real0", "years", "y"]], COUNT), "real0").effect
-    assert ratio_and_error(found) == approx((np.exp(fit.params[1]), fit.bse[1]), rel=1e-4)
+    ratio, error = ratio_and_error(found)
+    assert ratio == approx(np.exp(fit.params[1]), rel=1e-6)
+    assert 1 <= error / max(fit.bse[1], robust.bse[1]) < 1.06
 
 
 def test_kaplan_meier_curves_agree_with_statsmodels():
@@ -468,3 +471,84 @@ def test_strong_levels_with_steady_hazards_agree_with_statsmodels_and_pass_the_c
     fit = sm.PHReg(days, np.eye(5)[level][:, 1:], columns["y"], ties="efron").fit()
     assert test.effect.value == approx(np.exp(fit.params[-1]), rel=1e-5)
     assert test.conditions[0].met
+
+
+def test_overdispersed_counts_have_the_strength_of_their_correlation():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-1, 1, 1000)
+    y = rng.poisson(4000 * np.exp(0.4 * x) * rng.gamma(16, 1 / 16, 1000))
+    found = feature(analyze({"x": x, "y": y, "years": np.ones(1000)}, COUNT))
+    assert found.strength == approx(np.corrcoef(x, y)[0, 1], abs=0.03)
+
+
+@pytest.mark.parametrize("spread", [1, 1.5])
+def test_rate_ratios_cover_the_truth_under_overdispersion_and_unequal_exposure(spread):
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(rng.integers(2, size=(3000, 60))).add_prefix("x")
+    frame["years"] = rng.lognormal(0, spread, 3000)
+    frame["y"] = rng.poisson(frame["years"] * rng.exponential(size=3000))
+    results = analyze(frame, COUNT, tests=["association", "regression"])
+    ratios = [f.tests[0].effect for f in results.features]
+    assert np.mean([ratio.low < 1 < ratio.high for ratio in ratios]) >= 0.9
+    assert np.mean([term.p_value > 0.05 for term in results.regression.terms[1:]]) >= 0.9
+
+
+def test_claims_on_a_tiny_exposure_hide_no_effect():
+    rng = np.random.default_rng(2)
+    frame = pd.DataFrame({"years": rng.uniform(0.1, 1, 5000), "x": rng.integers(2, size=5000)})
+    frame["y"] = rng.poisson(0.1 * frame["years"] * 1.7 ** frame["x"])
+    frame.loc[:2, ["years", "y"]] = 1 / 8760, 1
+    results = analyze(
+        frame, COUNT, tests=["association", "regression"], decision={"by": "regression"}
+    )
+    assert results.selected == ["x"] and 1.3 < evidence(results).effect.low < 1.7
+
+
+@pytest.mark.parametrize("target", [COUNT, SURVIVAL])
+@pytest.mark.parametrize("rate", [0, 0.003])
+def test_a_level_with_hardly_any_events_is_named(target, rate):
+    rng, x = np.random.default_rng(0), np.tile(list("ABC"), 1000)
+    over = target.get("exposure", "days")
+    y = rng.random(3000) < np.where(x == "C", rate, 0.3)
+    found = feature(analyze({"x": x, "y": 1 * y, over: rng.uniform(0.9, 1.1, 3000)}, target))
+    ratio = found.risk_ratio or found.tests[0].effect
+    assert "is C" in ratio.direction and found.strength_label == "strong"
+    assert rate or 0 == ratio.value < ratio.high < 0.03
+
+
+def test_a_ratio_for_a_small_unit_is_not_rounded_to_one():
+    rng = np.random.default_rng(0)
+    x = rng.normal(50_000, 20_000, 3000)
+    columns = {"x": x, "y": rng.poisson(0.3 * np.exp(x / 50_000)), "years": np.ones(3000)}
+    assert "multiplied by 1.0000" in evidence(analyze(columns, COUNT)).effect.direction
+
+
+@pytest.mark.parametrize(("expect", "flags"), [("decreasing", False), ("increasing", True)])
+def test_an_expected_trend_is_judged_given_the_controls(expect, flags):
+    rng = np.random.default_rng(0)
+    age = rng.normal(size=3000)
+    x = age + rng.normal(0, 0.5, 3000)
+    days = rng.exponential(np.exp(0.6 * x - 1.5 * age))
+    columns = {"x": x, "age": age, "days": days, "y": rng.random(3000) < 0.8}
+    results = analyze(columns, SURVIVAL, features={"age": CONTROL, "x": {"expect": expect}})
+    assert ("unexpected" in feature(results).flags) == flags
+    assert evidence(results).concordance > 0.6
+
+
+@pytest.mark.parametrize("target", [COUNT, SURVIVAL])
+@pytest.mark.parametrize("product", [0, 0.3])
+def test_effects_that_multiply_are_no_interaction(target, product):
+    rng = np.random.default_rng(0)
+    x, z = rng.normal(size=(2, 2000))
+    rate = np.exp(0.5 * x + 0.25 * z + product * x * z)
+    if target is COUNT:
+        outcome = {"y": rng.poisson(100 * rate * rng.gamma(20, 0.05, 2000)), "years": np.ones(2000)}
+    else:
+        outcome = {"y": rng.random(2000) < 0.8, "days": rng.exponential(1 / rate)}
+    found = evidence(analyze({"x": x, "z": z} | outcome, target), "x", "interaction")
+    assert (found.p_value < 0.01) == bool(product)
+
+
+def test_a_third_status_gets_advice_that_suits_survival():
+    with pytest.raises(SelectReportError, match="for the event and one for censoring"):
+        analyze({"x": range(90), "days": range(1, 91), "y": [0, 1, 2] * 30}, SURVIVAL)

@@ -1,7 +1,6 @@
 """Holds each feature to its own `bins`, `special` and `expect`, whichever tests run."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -13,11 +12,12 @@ from selectreport.results import Chart
 from selectreport.spec.document import Problem
 from selectreport.spec.text import quote
 from selectreport.stats.column import Column
+from selectreport.stats.dependence import standard
 from selectreport.stats.margin import usable
 from selectreport.stats.score import Correlation, correlate
 from selectreport.univariate import binning
 from selectreport.univariate.evidence import Evidence
-from selectreport.univariate.two_samples import Binned, ranks_of
+from selectreport.univariate.two_samples import ranks_of
 
 CLEAR_TREND = 2.58
 """Standard errors: the 0.5% level on one side."""
@@ -69,13 +69,17 @@ def own_chart(context: Context, feature: Evidence) -> tuple[Chart | None, list[s
     return chart, [f"{feature.name}: {note}" for note in found.notes]
 
 
-def _trend(column: Column, target: Column) -> Correlation:
+def _trend(context: Context, name: str) -> Correlation:
     """Of the feature's ranks with the target, whose classes are in their own order."""
-    if target.type == "categorical":
-        target = replace(target, type="ordinal")
-    sample = Binned.of(np.zeros(len(column.values), np.intp), target, ranks=True)
-    x, root = ranks_of(column.values), np.sqrt(sample.weight)
-    return correlate(root * (x - np.average(x, weights=sample.weight)), root * sample.residuals[0])
+    settings, values = context.shared.settings, context.dataset.column(name).values
+    rows = np.flatnonzero(usable(values))
+    x = standard(ranks_of(values[rows]))
+    if model := settings.without_controls if name in context.controls else settings.null_model:
+        found = model.on(rows, -1)
+        return correlate(model.given_controls(x, rows, found), found.scores[rows])
+    target = context.dataset.target.take(rows)
+    y = target.values == target.positive if target.type == "binary" else ranks_of(target.values)
+    return correlate(x, standard(y))
 
 
 def unexpected(selection: Selection) -> Iterator[Sign]:
@@ -84,15 +88,15 @@ def unexpected(selection: Selection) -> Iterator[Sign]:
     for feature in selection.candidates:
         if not (expect := dataset.features[feature.name].expect) or feature.screen:
             continue
-        column, target = dataset.column(feature.name), dataset.target
-        rows = np.flatnonzero(usable(column.values))
-        found = _trend(column.take(rows), target.take(rows))
+        found, target = _trend(selection.context, feature.name), dataset.target
         if found.z * binning.DIRECTIONS[expect] < -CLEAR_TREND * design_effect(feature) ** 0.5:
             what = target.name
             if target.positive is not None:
                 what = f"the rate of {what} = {target.levels[target.positive]}"
+            controls = selection.context.controls
+            given = " given the controls" * bool(controls and feature.name not in controls)
             text = (
-                f"The spec expects {what} to be {expect} with it, but it "
+                f"The spec expects {what} to be {expect} with it, but{given} it "
                 f"{'rises' if found.r > 0 else 'falls'} (rank correlation {found.r:.2f})."
             )
             yield Sign("unexpected", feature.name, text)

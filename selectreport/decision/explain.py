@@ -11,7 +11,7 @@ from selectreport.stats.methods import ORDERED
 from selectreport.univariate.evidence import Evidence
 from selectreport.univariate.ratios import level_ratio
 from selectreport.univariate.risk import least_ratio
-from selectreport.wording import number, p_phrase
+from selectreport.wording import number, p_phrase, ratio_decimals
 
 SEARCHED = COMPANIONS.keys() - {"shape", "missingness"}
 PRESENCE = "use only whether it is present"
@@ -48,9 +48,7 @@ def ending(feature: Evidence) -> str:
 def figures(test: TestResult, p: str) -> str:
     parts = [p, f"n = {test.n:,}"]
     if effect := test.effect:
-        # A ratio for each unit of a feature can be near 1, and still matter.
-        near = effect.name.endswith("_ratio") and max(effect.high - 1, 1 - effect.low, 1e-9)
-        digits = max(2, 1 - math.floor(math.log10(near))) if near else 2
+        digits = ratio_decimals(effect.low, effect.high) if effect.name.endswith("_ratio") else 2
         value, low, high = (
             f"{v:.{digits}f}" if 0.1 <= abs(v) < 10 else number(v, 2)
             for v in (effect.value, effect.low, effect.high)

@@ -168,12 +168,9 @@ def _normal_scores(series: Floats) -> Floats:
     return standard(special.ndtri(midranks(counts) / (len(series) + 1))[codes])
 
 
-def _apart_from_main_effects(terms: _Terms, best: _Best, y: Floats, slope: Floats) -> Correlation:
-    """Between the product and the target, once each feature's own effect is removed from both.
-
-    That effect is all of its contrasts, with a cubic in the first and in the one multiplied.
-    """
-    powers = [np.ones(len(y))]
+def _main_effects(terms: _Terms, best: _Best) -> Floats:
+    """All of each feature's contrasts, with a cubic in the first and in the one multiplied."""
+    powers = [np.ones(terms.series.shape[1])]
     for term in (best.own, best.partner):
         own = np.flatnonzero(terms.owners == terms.owners[term])
         for index in own:
@@ -184,8 +181,12 @@ def _apart_from_main_effects(terms: _Terms, best: _Best, y: Floats, slope: Float
                 powers += [series * series, series * series * series]
         if best.weight < 1:
             powers.append(_normal_scores(terms.series[own[0]]))
-    product = terms.series[best.own].astype(float) * terms.series[best.partner]
-    main, both = np.array(powers), np.array([product, y])
+    return np.array(powers)
+
+
+def _apart_from(main: Floats, product: Floats, y: Floats, slope: Floats) -> Correlation:
+    """Between the product and the target, once the main effects are removed from both."""
+    both = np.array([product, y])
     inverse = np.linalg.pinv((main * slope) @ main.T, 1e-10, hermitian=True)
     # The target's series holds scores, whose expected value moves by `slope`.
     both[0] -= (main @ (slope * both[0])) @ inverse @ main
@@ -220,7 +221,14 @@ def _test(context: Context, terms: _Terms, pair: _Best, targets: Floats, weight:
     if dependence := settings.dependence:
         ways = ([standard(x * z)], [standard(y)]), ([standard(x)], [standard(z * y)])
         inflation = max(dependence.between(rows, *way) for way in ways)
-    return _Tested(pair, _apart_from_main_effects(terms, pair, y, slope), inflation, tried)
+    main = _main_effects(terms, pair)
+    tested = _Tested(pair, _apart_from(main, x * z, y, slope), inflation, tried)
+    if model and model.target.has_rate and 10**-tested.evidence <= settings.alpha:
+        # Effects on a rate multiply, which leaves a product in the residuals unless it is fitted.
+        left = model.beside(main[1:], rows)
+        main = np.vstack([main, model.basis[1:, rows]])
+        return tested._replace(found=_apart_from(main, x * z, left.scores, left.slope))
+    return tested
 
 
 def _pair_chart(

@@ -278,7 +278,9 @@ def _effect(test: TestResult, feature: Feature, results: ResultsFile) -> str:
         text = f"{figures.unbroken(test.effect.label)} {figures.estimate(test.effect)}"
         if test.unadjusted:
             text += f"; without the controls {figures.estimate(test.unadjusted)}"
-        return text + f"; concordance {figures.fixed(test.concordance)}" * bool(test.concordance)
+        return text + f"; concordance alone {figures.fixed(test.concordance)}" * bool(
+            test.concordance
+        )
     if test.test == "regression" and results.regression:
         terms = [term for term in results.regression.terms if term.feature == feature.name]
         if len(terms) == 1 and terms[0].low is not None:

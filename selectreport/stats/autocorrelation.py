@@ -123,8 +123,11 @@ def bears_halving(units: Ints, series: list[Floats]) -> bool:
 
 
 def over_time(units: Ints, xs: list[Floats], ys: list[Floats], halving: bool = False) -> float:
-    """The design effect less 1, by Bartlett's formula: the largest over several windows of lags."""
-    windows = _windows(units)
+    """The design effect less 1, by Bartlett's formula: the largest over several windows of lags.
+
+    The shortest holds only the rows that share a time, since later lags can cancel them by chance.
+    """
+    windows = np.append(0, _windows(units))
     lags, found = along_time(units, [*xs, *ys], int(windows[-1]), halving)
     x, y = (found._replace(rho=rho) for rho in np.split(found.rho, [len(xs)]))
     lasts = np.searchsorted(lags, windows, "right") - 1

@@ -84,6 +84,20 @@ class Response:
         )
 
 
+def overdispersion(response: Response, state: State) -> float:
+    """The α of a variance μ + αμ², by weighted moments (Cameron and Trivedi 2013, section 3.4).
+
+    Unlike Pearson's statistic, it is not moved by an event on a tiny exposure.
+    """
+    mean, alpha = state.variance, 0.0
+    excess, squares = np.square(state.residuals) - response.y, np.square(mean)
+    for _ in range(4):
+        weight = response.weight / np.square(1 + alpha * mean)
+        if not (alpha := max(float(weight @ excess / max(weight @ squares, 1e-300)), 0.0)):
+            break
+    return alpha
+
+
 class GlmFit:
     """`terms` has one row for each term, with ones first. It goes on through separation.
 
@@ -139,19 +153,17 @@ class GlmFit:
         )
         return scores * self.response.weight
 
-    @property
-    def dispersion(self) -> float:
-        """The residuals' variance over the model's. It counts only for lines and for counts."""
-        state, weight = self.state, self.response.weight
-        if self.response.likelihood not in ("ols", "poisson"):
-            return 1.0
-        n = np.count_nonzero(weight)
-        ratio = float(weight @ (state.residuals**2 / np.maximum(state.variance, 1e-300)))
-        ratio /= max(int(n) - len(self.beta), 1)
-        return ratio if self.response.likelihood == "ols" else max(ratio, 1.0)
-
     def covariance(self, *, robust: bool) -> Floats:
-        if not robust:
-            return self.inverse * self.dispersion
-        n = np.count_nonzero(self.response.weight)
-        return self.inverse @ (self.scores @ self.scores.T) @ self.inverse * n / max(int(n) - 1, 1)
+        """Of counts, the model's is a negative binomial's, widened wherever the robust one is."""
+        response, inverse = self.response, self.inverse
+        if not robust and response.likelihood != "poisson":
+            return inverse
+        n = int(np.count_nonzero(response.weight))
+        sandwich = inverse @ (self.scores @ self.scores.T) @ inverse * n / max(n - 1, 1)
+        if robust:
+            return sandwich
+        mean = self.state.variance
+        extra = overdispersion(response, self.state) * n / max(n - len(self.beta), 1)
+        model = inverse @ gram(self.terms, response.weight**2 * mean * (1 + extra * mean)) @ inverse
+        wider = np.maximum(np.diag(sandwich) / np.maximum(np.diag(model), 1e-300), 1) ** 0.5
+        return model * np.outer(wider, wider)

@@ -19,7 +19,7 @@ from selectreport.stats.bins import commonest
 from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.conditions import near_normal
 from selectreport.stats.families import FAMILIES
-from selectreport.stats.glm import GlmFit, Response, State, gram, inverse_gram
+from selectreport.stats.glm import GlmFit, Response, State, gram, inverse_gram, overdispersion
 from selectreport.stats.margin import QUANTITIES, Margin, Side, usable
 from selectreport.stats.pair import Coded
 from selectreport.stats.survival import RiskSets
@@ -176,6 +176,7 @@ class Residuals:
     @classmethod
     def of(cls, response: Response, state: State, basis: Floats) -> Residuals:
         weight, residuals, growth = response.weight, state.residuals, np.ones(len(response.y))
+        excess: Floats | float = 0.0
         if response.likelihood == "ols":
             squares = weight * np.square(residuals)
             growth *= squares @ residuals * weight.sum() / max(squares.sum() ** 2, 1e-300)
@@ -183,10 +184,7 @@ class Residuals:
             growth -= 2 * (response.y - residuals)
         elif response.likelihood == "poisson":
             # The negative binomial's score gives less weight to rows that expect many events.
-            mean = state.variance
-            excess = mean * max(
-                float(weight @ (residuals**2 - response.y) / (weight @ mean**2)), 0.0
-            )
+            excess = state.variance * overdispersion(response, state)
             weight, growth = weight / (1 + excess), 1 + excess / (1 + excess)
         scores, slope = weight * residuals, weight * state.variance
         variance = response.weight * slope
@@ -199,7 +197,7 @@ class Residuals:
             slope,
             variance,
             growth,
-            float(scores @ residuals / max(slope.sum(), 1e-300)),
+            float(scores @ (residuals / (1 + excess)) / max(slope.sum(), 1e-300)),
             float(slope.sum() / np.count_nonzero(weight)) or 1.0,
             response.weight / response.weight.max(),
             restored,
@@ -277,6 +275,13 @@ class NullModel:
         weight[rows] = fit.response.weight[rows]
         response = replace(fit.response, weight=weight)
         return Residuals.of(response, response.state(fit.beta @ self.basis), self.basis)
+
+    def beside(self, terms: Floats, rows: Ints) -> Residuals:
+        """Of a count or survival target on these rows, fitted on the controls and these terms."""
+        target = self.target.take(rows)
+        (response,) = responses(target, Coded.of(target))
+        basis = _spanning([*self.basis[1:, rows], *terms], len(rows))
+        return Residuals.of(response, GlmFit(response, basis).state, basis)
 
     def series(self) -> Floats:
         """The standardised scores of each response."""

@@ -132,7 +132,8 @@ def run_adjusted(
     fields = _size(model, pair, found, inflation.factor, main=main)
     if model.controls and main and (plain := settings.without_controls):
         alone, p_alone, _ = score_p(plain, overlap, settings)
-        fields["unadjusted"] = _size(plain, pair, alone, inflation.factor, main=True).get("effect")
+        own = _size(plain, pair, alone, inflation.factor, main=True)
+        fields |= {"unadjusted": own.get("effect"), "concordance": own.get("concordance")}
         notes.append(f"Without the controls, p would be {p_words(p_alone.log10, settings.alpha)}.")
     if len(model.residuals) > 1:
         notes.append(

@@ -157,6 +157,8 @@ class Calendar:
         at[self.period] = values
         if len(at) < FEWEST_TIMES or not ((at[self.period] == values) & np.isfinite(values)).all():
             return math.inf
+        if not len(self.target):
+            return math.inf
         if (key := self._cycle_of(at)) is None:
             return self._beyond_seasons if self._counts_time(at) else math.inf
         if len(key) < MANY_CYCLES * len(np.unique(key)):
@@ -164,4 +166,7 @@ class Calendar:
         # A cycle that is seen many times can be told from a wandering target too.
         place = key[self.period]
         left = [standard(series - _means(place, series)[place]) for series in self.target]
-        return min(1 + over_time(self.period, [standard(values)], left), self._beyond_seasons)
+        x, batch = standard(values), self.period * MANY_CYCLES // len(key)
+        # Taking out the cycle's means also hides a target that swings at its pace for a while.
+        batches = (np.bincount(batch, x * y).var(ddof=1) * MANY_CYCLES / len(x) for y in left)
+        return max(1 + over_time(self.period, [x], left), *batches)

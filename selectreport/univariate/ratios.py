@@ -17,8 +17,8 @@ from selectreport.stats.permutation import stir
 from selectreport.stats.survival import concordance
 from selectreport.stats.tails import Z95, chi2_tail, critical
 from selectreport.univariate.chart import Bins
-from selectreport.univariate.risk import RATIO_EVENTS, standout
-from selectreport.wording import number, p_text, series
+from selectreport.univariate.risk import RATIO_EVENTS, standout, unseen
+from selectreport.wording import number, p_text, ratio_decimals, series
 
 CONCORDANCE_ROWS = 5_000
 PROPORTIONAL, FITTED_LEVELS = 0.01, 6
@@ -63,7 +63,7 @@ def _contrast(model: NullModel, pair: Pair) -> _Contrast | None:
     clear, others = np.arange(2), np.arange(0)
     if len(x) > 2:
         events, expected = _events(model, codes, where)
-        clear = np.flatnonzero(events >= RATIO_EVENTS)
+        clear = np.flatnonzero(np.maximum(events, expected) >= RATIO_EVENTS)
         if len(clear) < 2:
             return None
         clear = clear[np.argsort((events / expected)[clear], kind="stable")]
@@ -74,6 +74,11 @@ def _contrast(model: NullModel, pair: Pair) -> _Contrast | None:
     return _Contrast(
         terms * 1.0, terms.any(axis=0) | (level == low), compared, math.comb(len(clear), 2)
     )
+
+
+def _needs_sandwich(model: NullModel) -> bool:
+    """The errors of counts are never under the robust ones anyway."""
+    return model.target.weight is not None and model.target.exposure is None
 
 
 def _interval(fit: GlmFit, z: float, scale: float = 1.0, *, robust: bool) -> list[float] | None:
@@ -126,11 +131,11 @@ def ratio_fields(model: NullModel, pair: Pair, design_effect: float) -> dict[str
         response = replace(response, weight=response.weight * used)
     fit = GlmFit(response, np.vstack([model.basis, terms / scale]), null)
     z = critical("normal", 0.05 / pairs, ()) * design_effect**0.5
-    if not (found := _interval(fit, z, scale, robust=model.target.weight is not None)):
+    if not (found := _interval(fit, z, scale, robust=_needs_sandwich(model))):
         return {"note": "The ratio has no finite estimate: the feature separates the events."}
     (ratio, low, high), (name, label, noun) = found, RATIOS[response.likelihood]
     how = (
-        f"is multiplied by {number(ratio, 4)}"
+        f"is multiplied by {number(ratio, max(4, ratio_decimals(ratio, ratio) + 1))}"
         if pair.x.ordered
         else f"is {number(ratio)} times as high"
     )
@@ -168,10 +173,21 @@ def adjusted_risk_ratio(
         named[len(bins.values.x) - 1] = False
     if (best := standout(events, expected, named)) is None:
         return None
+    inside, place = codes == best, f"{name} is {bins.labels[best]}"
+    if events[best] in (0, events.sum()):
+        empty, residuals = (
+            (np.arange(len(events)) == best) == (not events[best]),
+            model.residuals[0],
+        )
+        rows = empty[codes]
+        # So many unweighted Poisson events would be expected to give these rows' precision.
+        worth = residuals.slope[rows].sum() ** 2 / residuals.variance[rows].sum()
+        worth *= events.sum() / expected[~empty].sum() / design_effect
+        return unseen(f"An event of {target.name}", place, worth, inside=not events[best])
     if binary:
         response = Response("poisson", response.y, response.weight, np.ones(len(codes)))
-    fit = GlmFit(response, np.vstack([model.basis, codes == best]), None if binary else start)
-    robust = binary or target.weight is not None
+    fit = GlmFit(response, np.vstack([model.basis, inside]), None if binary else start)
+    robust = binary or _needs_sandwich(model)
     if not (found := _interval(fit, Z95 * design_effect**0.5, robust=robust)):
         return None
     ratio, low, high = found
@@ -181,7 +197,7 @@ def adjusted_risk_ratio(
         what = f"{RATIOS[response.likelihood][2]} of {target.name}"
     lead = f"Given {series(model.controls)}, the" if model.controls else "The"
     words = f"{lead} {what} is {number(ratio, 2)} times as high "
-    words += f"where {name} is {bins.labels[best]} as elsewhere"
+    words += f"where {place} as elsewhere"
     return effect("risk_ratio", "Risk ratio", ratio, (low, high), words)
 
 

@@ -85,3 +85,24 @@ def test_a_cycle_of_the_feature_s_own_is_kept(name, days):
 @pytest.mark.parametrize("memory", [0, 0.8, 1])
 def test_unrelated_cycles_are_dropped(memory):
     assert sum(bool(kept(ROTAS, drifting(rng(seed), memory))) for seed in range(10)) <= 1
+
+
+@pytest.mark.parametrize("feature", [lambda t: np.sin(t * np.pi / 6), lambda t: t // 7 % 2])
+def test_a_cycle_is_not_found_in_a_wandering_panel(feature):
+    t, found = np.repeat(np.arange(140), 15), 0
+    for random in map(rng, range(15)):
+        y = random.normal(size=140).cumsum()[t] + random.normal(0, 0.3, len(t))
+        frame = pd.DataFrame({"t": t, "x": feature(t), "y": y})
+        found += len(hard_cases.run(frame, dataset={"time": "t"}).selected)
+    assert found <= 1
+
+
+def test_a_cycle_is_seldom_found_in_a_target_that_swings_at_random():
+    x = pd.DataFrame({"x": np.sin(2 * np.pi * STEP / 11)})
+    targets = (lfilter([1], [1, -1.6, 0.9], rng(seed).normal(size=730)) for seed in range(20))
+    assert sum(bool(kept(x, y)) for y in targets) <= 2
+
+
+def test_a_cycle_beside_a_single_event_is_untestable():
+    frame = pd.DataFrame({"t": range(60), "x": np.arange(60) % 5, "y": np.arange(60) == 7})
+    assert hard_cases.run(frame, dataset={"time": "t"}).features[0].reason == "untestable"

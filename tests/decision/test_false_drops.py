@@ -312,3 +312,25 @@ def test_mutual_information_does_not_deny_a_tail_that_its_bins_hide():
     tests = ["association", "mutual_information"]
     found = hard_cases.run(frame, tests=tests, decision={"by": tests[1]}).features[0]
     assert "although the association tests find an effect" in found.explanation
+
+
+@pytest.mark.parametrize("dataset", [{}, {"weight": "w"}])
+@pytest.mark.parametrize("word", ["only", "never"])
+def test_the_level_that_has_all_events_or_none_is_named(dataset, word):
+    random = np.random.default_rng(0)
+    y = (random.random(60_000) < 0.01) & ((LETTERS == "a") == (word == "only"))
+    frame = pd.DataFrame({"x": LETTERS, "y": y, "w": random.uniform(1, 1.2, 60_000)})
+    found = hard_cases.run(frame, dataset=dataset, features={"x": "categorical"}).features[0]
+    expected = y.sum() * (4 if word == "only" else 1 / 4)
+    assert f"{word} occurs where x is a" in found.explanation and found.strength_label == "strong"
+    assert found.risk_ratio.high == pytest.approx(chi2.ppf(0.975, 2) / 2 / expected, rel=0.1)
+
+
+def test_only_a_rare_class_that_differs_gets_a_ratio():
+    random = np.random.default_rng(0)
+    y = np.where(random.random(60_000) < np.where(LETTERS == "a", 0.55, 0.5), "p", "q")
+    y[random.random(60_000) < 0.001] = "r"
+    assert hard_cases.run(pd.DataFrame({"x": LETTERS, "y": y})).features[0].risk_ratio is None
+    y[random.random(60_000) < np.where(LETTERS == "c", 0.1, 0.01)] = "s"
+    ratio = hard_cases.run(pd.DataFrame({"x": LETTERS, "y": y})).features[0].risk_ratio
+    assert "y = s" in ratio.direction and ratio.low < 10 < ratio.high
