@@ -552,3 +552,27 @@ def test_effects_that_multiply_are_no_interaction(target, product):
 def test_a_third_status_gets_advice_that_suits_survival():
     with pytest.raises(SelectReportError, match="for the event and one for censoring"):
         analyze({"x": range(90), "days": range(1, 91), "y": [0, 1, 2] * 30}, SURVIVAL)
+
+
+@pytest.mark.parametrize("kind", ["count", "survival", "weight", "control"])
+def test_an_effect_that_fades_over_time_is_flagged(kind):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(4000, 2)), columns=["x", "steady"])
+    frame["level"], frame["t"] = rng.choice(list("abc"), 4000), np.arange(4000) // 10
+    rate = np.exp(0.6 * frame["x"] * (frame["t"] < 240) + 0.3 * frame["steady"])
+    rate *= np.where(frame["level"] == "a", 1.6, 1)
+    spec, other = {"dataset": {"time": "t"}}, rng.uniform(0.5, 2, 4000)
+    if kind == "count":
+        frame["years"], frame["y"], spec["target"] = other, rng.poisson(rate * other / 2), COUNT
+    elif kind == "survival":
+        frame["days"], frame["y"], spec["target"] = rng.exponential(1 / rate), other > 0.8, SURVIVAL
+    else:
+        frame["w"], frame["y"] = other, rng.random(4000) < rate / (1 + rate)
+        if kind == "weight":
+            spec["dataset"]["weight"] = "w"
+        else:
+            spec["features"] = {"w": CONTROL}
+    results = analyze(frame, tests=["association", "stability"], **spec)
+    first, *_, last = (period.effect for period in feature(results).stability.periods)
+    assert first.low > 0.1 and last.low < 0 < last.high
+    assert [f.name for f in results.features if "unstable" in f.flags] == ["x"]

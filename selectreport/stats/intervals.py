@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from selectreport.results import Estimate
 from selectreport.stats.overlap import Overlap
 from selectreport.stats.tails import Z95
 
@@ -73,6 +74,11 @@ class Explained(NamedTuple):
         variance = (1 + offset) * inflation * design_effect / max(rows - 2, 1)
         value = max(0.0, (r2 * rows - df) / (rows - df))
         return cls(value, (r2 - chance) / (1 - chance), offset, df / chance, math.sqrt(variance))
+
+    @property
+    def strength(self) -> Estimate:
+        value, low, high = (v**0.5 for v in (self.value, self.limit(-Z95), self.limit(Z95)))
+        return Estimate(value=value, low=low, high=high)
 
     def limit(self, z: float) -> float:
         """The confidence limit `z` standard errors away.

@@ -1,5 +1,6 @@
 """Stability: the selection repeated on half-samples, and the effect by period."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -68,7 +69,9 @@ def _drift(periods: list[Period]) -> str | None:
     gaps = []
     for (a, first), (b, second) in combinations(effects, 2):
         gap = abs(a.value - b.value)
-        error = ((a.high - a.low) ** 2 + (b.high - b.low) ** 2) ** 0.5 / (2 * Z95)
+        # An interval may stop at 0, so only the sides that face each other count (Zou 2007).
+        lower, higher = (a, b) if a.value < b.value else (b, a)
+        error = math.hypot(lower.high - lower.value, higher.value - higher.low) / Z95
         if gap > CLEARLY * error and gap > max(abs(a.value), abs(b.value)) / 2:
             gaps.append((gap, f"{a.value:z.2f} ({first}) but {b.value:z.2f} ({second})"))
     return f"its effect changes over time: {max(gaps)[1]}" if gaps else None

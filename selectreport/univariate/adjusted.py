@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from selectreport.results import Effect, TestResult
+from selectreport.results import Effect, Estimate, TestResult
 from selectreport.stats.bins import fold
 from selectreport.stats.column import Floats, Ints
 from selectreport.stats.dependence import Inflation, series_of, standard
@@ -114,6 +114,25 @@ def _retest(
     return np.array(tails), np.minimum(shares, 1.0)
 
 
+def _effect_in(
+    model: NullModel, overlap: Overlap, design_effect: float, inside: np.ndarray
+) -> Estimate | None:
+    """The partial r on some of the table's rows. It has a sign only where there is one contrast."""
+    margin, x, rows = _inputs(overlap)
+    rows = np.arange(len(x)) if rows is None else rows
+    x, rows = x[inside[rows]], rows[inside[rows]]
+    values, codes = np.unique(x, return_inverse=True)
+    if len(values) < 2 or not any(np.ptp(r.scores[rows]) for r in model.residuals):
+        return None
+    levels = overlap.a.scores is None
+    found = model.test(codes if levels else x, rows, levels=levels)
+    explained = _explained(found, len(rows), design_effect)
+    if overlap.a.df > 1 or len(model.residuals) > 1 or margin.type == "categorical":
+        return explained.strength
+    r = _partial_r(found, explained, margin)
+    return Estimate(value=r.value, low=r.low, high=r.high)
+
+
 def run_adjusted(
     choice: Choice, feature: str, target: str, settings: TestSettings, weight: float
 ) -> Finding:
@@ -157,6 +176,6 @@ def run_adjusted(
         **verdict_fields(p, Statistic("chi2", "χ²", statistic, [found.df]), settings.alpha),
     )
     retest = partial(_retest, model, overlap, found, inflation)
-    return Finding(
-        result, overlap, _explained(found, pair.n, inflation.factor), inflation, retest=retest
-    )
+    explained = _explained(found, pair.n, inflation.factor)
+    effect_in = partial(_effect_in, model, overlap, inflation.factor)
+    return Finding(result, overlap, explained, inflation, retest=retest, effect_in=effect_in)

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from selectreport.results import Condition, NullDistribution, TestResult
+import numpy as np
+
+from selectreport.results import Condition, Estimate, NullDistribution, TestResult
 from selectreport.stats import tails
 from selectreport.stats.column import Floats
 from selectreport.stats.corrections import significant
@@ -63,6 +65,8 @@ class Finding(NamedTuple):
     inflation: Inflation
     span: tuple[float, float] | None = None
     """The values that a band runs from and to."""
+    effect_in: Callable[[np.ndarray], Estimate | None] | None = None
+    """For a score test: its effect on the marked rows."""
     retest: Callable[[Subsets], tuple[Floats, Floats]] | None = None
     """For a score test, its log10 p-value and share explained in each half-sample."""
     view_share: float = 1.0

@@ -27,11 +27,7 @@ def _period_effect(finding: Finding, found: SubsetOverlaps, index: int) -> Estim
         z = math.atanh(min(math.sqrt(r2), 1 - 1e-12)) * sign
         half = Z95 * math.sqrt(inflation * design_effect / (n - 3))
         return Estimate(value=math.tanh(z), low=math.tanh(z - half), high=math.tanh(z + half))
-    explained = Explained.from_share(r2, (n - 1) * dimensions, df, inflation, design_effect)
-    value, low, high = (
-        math.sqrt(v) for v in (explained.value, explained.limit(-Z95), explained.limit(Z95))
-    )
-    return Estimate(value=value, low=low, high=high)
+    return Explained.from_share(r2, (n - 1) * dimensions, df, inflation, design_effect).strength
 
 
 def by_period(finding: Finding, bins: Bins, periods: Subsets) -> list[Period]:
@@ -40,12 +36,19 @@ def by_period(finding: Finding, bins: Bins, periods: Subsets) -> list[Period]:
     sizes = counts.sum(axis=1)
     shares = np.maximum(counts, 0.5) / sizes[:, None]
     psi = ((shares - shares[0]) * np.log(shares / shares[0])).sum(axis=1)
-    found = None if finding.retest else overlaps_in(finding.overlap, periods)
+    if finding.effect_in:
+        effects = [
+            finding.effect_in(periods.block == i) if size >= PERIOD_ROWS else None
+            for i, size in enumerate(sizes)
+        ]
+    else:
+        found = overlaps_in(finding.overlap, periods)
+        effects = [_period_effect(finding, found, i) for i in range(len(sizes))]
     return [
         Period(
             label=label,
             n=int(sizes[i]),
-            effect=found and _period_effect(finding, found, i),
+            effect=effects[i],
             psi=psi[i],
         )
         for i, label in enumerate(periods.labels)
