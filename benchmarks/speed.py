@@ -9,8 +9,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from operator import methodcaller as call
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,6 +38,10 @@ class Timing(NamedTuple):
         return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
 
 
+def _median(timings: Sequence[Timing]) -> Timing:
+    return Timing(*map(statistics.median, zip(*timings, strict=True)))
+
+
 class Bench:
     def __init__(self, folder: Path, repeats: int) -> None:
         self.folder, self.repeats = folder, repeats
@@ -52,7 +56,13 @@ class Bench:
             if done.returncode:
                 sys.exit(f"{' '.join(map(str, words))} failed:\n{done.stderr}")
             runs.append(Timing(time.perf_counter() - start, int(done.stdout) / 1e6))
-        return Timing(*map(statistics.median, zip(*runs, strict=True)))
+        return _median(runs)
+
+    def in_turns(self, *runs: Callable[[Bench], Timing]) -> list[Timing]:
+        """Each one's median. They take turns, so that a busy spell of the machine slows all."""
+        once = Bench(self.folder, 1)
+        rounds = [[run(once) for run in runs] for _ in range(self.repeats)]
+        return [_median(timings) for timings in zip(*rounds, strict=True)]
 
     def table(
         self, rows: int, features: int, suffix: str = "csv", target: str = "binary", kind: str = ""
@@ -70,6 +80,9 @@ class Bench:
             *OURS, "build", self.spec(data, **settings), "--format", "html,json", *options
         )
 
+    def build_with_pdf(self, data: Path) -> Timing:
+        return self.time(*OURS, "build", self.spec(data))
+
     def peer(self, tool: str, data: Path, target: str = "y") -> Timing:
         return self.time(
             sys.executable, ROOT / "benchmarks/peers.py", tool, data, target, "peer.html"
@@ -82,7 +95,6 @@ def peers(bench: Bench) -> Iterator[list[Any]]:
     small = write(bench.folder / "small.csv", chunks(20_000, 30, related=range(4)))
     rich = write(bench.folder / "rich.csv", chunks(7_000, 20, related=range(17)))
     wide = write(bench.folder / "few.csv", chunks(5_000, 2_000, kinds=few))
-    theirs = cache(bench.peer)
     for name, data, pdf, tools in (
         ("20,000 × 30, four related, with the PDF", small, True, ["skrub"]),
         ("7,000 × 20, 17 related, with the PDF", rich, True, ["skrub"]),
@@ -90,33 +102,36 @@ def peers(bench: Bench) -> Iterator[list[Any]]:
         ("1,000,000 × 50", bench.table(1_000_000, 50), False, ["skrub", "textbook"]),
         ("5,000 × 2,000, at most 6 levels", wide, False, ["tsfresh"]),
     ):
-        ours = bench.time(*OURS, "build", bench.spec(data)) if pdf else bench.build(data)
-        for tool in tools:
-            peer = theirs(tool, data)
+        ours, *theirs = bench.in_turns(
+            call("build_with_pdf" if pdf else "build", data),
+            *(call("peer", tool, data) for tool in tools),
+        )
+        for tool, peer in zip(tools, theirs, strict=True):
             yield [name, ours, tool, peer, f"{peer.seconds / ours.seconds:.1f}×"]
 
 
 def shapes(bench: Bench) -> Iterator[list[Any]]:
     yield ["Input", "selectreport", "Compared with", "Its time", "Ratio"]
 
-    def row(name: str, ours: Timing, other: str, base: Timing) -> list[Any]:
+    def row(name: str, ours: Any, other: str, base: Any) -> list[Any]:
+        ours, base = bench.in_turns(ours, base)
         return [name, ours, other, base, f"{ours.seconds / base.seconds:.1f} times as long"]
 
     short, tall = (
-        bench.build(bench.table(n, 2_300, "csv", "classes", "skewed")) for n in (55, 2_000)
+        call("build", bench.table(n, 2_300, "csv", "classes", "skewed")) for n in (55, 2_000)
     )
     yield row("55 × 2,300, five classes", short, "2,000 rows", tall)
     data = bench.table(1_000_000, 20, "parquet")
-    timed = bench.build(data, dataset={"path": str(data), "time": "x0"})
-    yield row("1,000,000 × 20 with `time`", timed, "no `time`", bench.build(data))
-    base = bench.build(data := bench.table(200_000, 30))
+    timed = call("build", data, dataset={"path": str(data), "time": "x0"})
+    yield row("1,000,000 × 20 with `time`", timed, "no `time`", call("build", data))
+    base = call("build", data := bench.table(200_000, 30))
     for name, settings in {
         "weights": {"dataset": {"path": str(data), "weight": "x1"}},
         "counts": {"target": {"name": "y", "type": "count", "exposure": "x1"}},
         "survival": {"target": {"name": "y", "type": "survival", "duration": "x1"}},
         "a control": {"features": {"x0": {"role": "control"}}, "other_features": "infer"},
     }.items():
-        yield row(f"200,000 × 30, {name}", bench.build(data, **settings), "a binary target", base)
+        yield row(f"200,000 × 30, {name}", call("build", data, **settings), "a binary target", base)
 
 
 def large(bench: Bench) -> Iterator[list[Any]]:
@@ -171,7 +186,7 @@ def _paths(bench: Bench, rows: int) -> Iterator[tuple[str, Timing]]:
     yield "Regression decides", bench.build(data, decision={"by": ["regression"]})
     yield "With dataset.time", bench.build(data, dataset={"path": str(data), "time": "x0"})
     yield "With dataset.group", bench.build(data, dataset={"path": str(data), "group": "x9"})
-    yield "With the PDF", bench.time(*OURS, "build", bench.spec(data))
+    yield "With the PDF", bench.build_with_pdf(data)
     yield "plan", bench.time(*OURS, "plan", bench.spec(data))
     fresh = "import pathlib; pathlib.Path('new.yaml').unlink(True); import selectreport.__main__"
     yield (
@@ -179,12 +194,12 @@ def _paths(bench: Bench, rows: int) -> Iterator[tuple[str, Timing]]:
         bench.time(sys.executable, "-c", fresh, "init", data, "--target", "y", "--out", "new.yaml"),
     )
     start = f"import pandas, selectreport as s; f = pandas.read_csv({str(data)!r}); "
-    for name, call in (
+    for name, code in (
         ("pandas.read_csv alone", ""),
         ("It, and analyze", "s.analyze({'target': 'y'}, f)"),
         ("It, and Selector.fit", "y = f.pop('y'); s.Selector().fit(f, y)"),
     ):
-        yield name, bench.time(sys.executable, "-c", start + call)
+        yield name, bench.time(sys.executable, "-c", start + code)
 
 
 def paths(bench: Bench) -> Iterator[list[Any]]:

@@ -87,11 +87,14 @@ def along_time(
     With `halving`, a long series is halved again and again by adding neighbouring times, and each
     scale gives a few lags. This is the multiple-tau method (Schätzel 1990).
     """
-    sizes, sums = _by_unit(units, series)
-    lags, rho, pairs, step = [], [], [], 1
+    # A sample of a long series leaves most times empty, so it starts at a coarser scale.
+    spare = int(units.max()) // (2 * max(len(units), LONG_SERIES)) if halving else 0
+    step = 1 << spare.bit_length()
+    sizes, sums = _by_unit(units // step if spare else units, series)
+    lags, rho, pairs = list[Ints](), [], []
     while True:
         last = not halving or len(sizes) <= LONG_SERIES
-        most, first = longest // step if last else FEW_LAGS - 1, FEW_LAGS // 2 * (step > 1)
+        most, first = longest // step if last else FEW_LAGS - 1, FEW_LAGS // 2 * bool(lags)
         found = Autocorrelation.of_sums(sizes, sums, most)
         lags.append(np.arange(first, most + 1) * step)
         rho.append(found.rho[:, first:])
