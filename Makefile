@@ -9,6 +9,7 @@ demo: .venv/.installed
 
 test: .venv/.dev
 	scripts/system-packages.sh tests
+	$(BIN)/python -m compileall -q selectreport  # Many tests start the command anew.
 	$(BIN)/pytest -q -n auto
 
 lint: .venv/.dev
