@@ -10,7 +10,7 @@ demo: .venv/.installed
 test: .venv/.dev
 	scripts/system-packages.sh tests
 	$(BIN)/python -m compileall -q selectreport  # Many tests start the command anew.
-	$(BIN)/pytest -q -n auto
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
