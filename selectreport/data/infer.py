@@ -28,6 +28,14 @@ TRUTH_VALUES = strings(["true", "True", "TRUE", "false", "False", "FALSE"])
 CELL_REMEDY = (
     "Correct the cell, list it under `dataset.missing`, or declare the column categorical."
 )
+EVENT_REMEDY = (
+    "Code any other kind of event as one of the two, or list a stray value under `dataset.missing`."
+)
+TWO_VALUES = {
+    "binary": ("is declared binary", CELL_REMEDY),
+    "survival": ("needs one value for the event and one for censoring", EVENT_REMEDY),
+}
+"""Why a column of each kind must have two values, and the remedy for a third."""
 STRAY_REMEDY = (
     f"{CELL_REMEDY} To count all such cells as missing, set `dataset.unreadable: missing`."
 )
@@ -49,7 +57,7 @@ def _typed(cells: Cells, kind: str, levels: Sequence[str] | None) -> Column:
     stored = cells.array.type
     if levels:
         implied = "binary" if len(levels) == 2 else "categorical"
-        return _with_levels(cells, implied if kind == "infer" else kind, levels)
+        return _with_levels(cells, implied if kind in ("infer", "survival") else kind, levels)
     if pa.types.is_dictionary(stored) and stored.ordered and kind in ("infer", "ordinal", "binary"):
         return _ordered_dtype(cells, kind)
     if kind == "numeric":
@@ -62,7 +70,7 @@ def _typed(cells: Cells, kind: str, levels: Sequence[str] | None) -> Column:
         remedy = "List its `levels` in order, lowest first."
         values = _numbers(cells, "is ordinal without `levels`, so it needs numbers", remedy)
         return number_levels(cells, values, "ordinal", "declared")
-    if kind in ("binary", "categorical"):
+    if kind in ("categorical", *TWO_VALUES):
         return _declared_labels(cells, kind)
     if cells.categorical:
         return _from_text(cells, labels.number_codes(cells, cells.distinct), "a categorical dtype")
@@ -223,9 +231,10 @@ def _declared_labels(cells: Cells, kind: str) -> Column:
     if len(found) > 2:
         rare = np.ones(len(found), bool)
         rare[np.argsort(-found.counts, kind="stable")[:2]] = False
+        why, remedy = TWO_VALUES[kind]
         raise cells.error(
-            f"is declared binary, but beside {' and '.join(map(quote, found.listed(~rare)))}, "
-            f"{cells.example(found, rare)}. {CELL_REMEDY}"
+            f"{why}, but beside {' and '.join(map(quote, found.listed(~rare)))}, "
+            f"{cells.example(found, rare)}. {remedy}"
         )
     return _from_labels(cells, found, "binary", "declared")
 

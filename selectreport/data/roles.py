@@ -8,7 +8,6 @@ from selectreport import wording
 from selectreport.data.arrays import extent, strings
 from selectreport.data.cells import NO_VALUE, Cells
 from selectreport.data.infer import (
-    CELL_REMEDY,
     counted_from,
     long_integers,
     number_levels,
@@ -27,10 +26,6 @@ MAX_CLASSES = 200
 CENSORED = {"censored", "alive", "living", "no event"}
 TIMED_SHARE = 0.95
 """The share of rows that must have a time."""
-EVENT_REMEDY = (
-    "A survival target has one value for the event and one for censoring. Code any other kind of "
-    "event as one of the two, or list a stray value under `dataset.missing`."
-)
 SET_ASIDE = "set aside"
 CLASS_LIKE = 10
 """A target of at most this many whole numbers is taken as classes."""
@@ -41,13 +36,7 @@ def read_target(loaded: LoadedSpec, cells: Cells) -> Column:
     spec = loaded.spec.target
     kept = {*(spec.levels or ()), spec.positive}
     cells.missing = [*cells.missing, *(word for word in NO_VALUE.to_pylist() if word not in kept)]
-    kind = {"count": "numeric", "survival": "binary"}.get(spec.type, spec.type)
-    try:
-        column = read_column(cells, kind, spec.levels)
-    except DataError as error:
-        if spec.type != "survival":
-            raise
-        raise DataError(f"{str(error).removesuffix(CELL_REMEDY)}{EVENT_REMEDY}") from None
+    column = read_column(cells, "numeric" if spec.type == "count" else spec.type, spec.levels)
     if column.type == "numeric":
         column = _numeric_target(cells, column, inferred=spec.type == "infer")
     if column.type == "categorical" and not column.identifier:

@@ -111,9 +111,10 @@ def _result(name: str, test: JointTest, vif: float, model: JointModel) -> TestRe
     entry, reading = ABOUT, shrunk(test.reading, test.design_effect)
     note, counted = None, p_words(test.counted, model.request.alpha)
     linear = model.kind == "ols" and not model.request.target.extras
-    if test.counted > test.p.log10 and model.request.target.extras:
+    differs = counted != p_words(test.p.log10, model.request.alpha)
+    if differs and model.request.target.extras:
         note = f"The larger p with robust errors counts: {counted}."
-    elif test.counted > test.p.log10:
+    elif differs:
         cause = "Residual variance is unequal" if linear else "The classes are nearly separated"
         other = "HC3" if linear else "score-test"
         note = f"{cause}, so the larger {other} p counts: {counted}."

@@ -9,7 +9,7 @@ from selectreport.multivariate.linear import wald
 from selectreport.multivariate.logit import EVENTS_PER_TERM
 from selectreport.results import Condition
 from selectreport.stats.column import Floats
-from selectreport.stats.glm import GlmFit, Response
+from selectreport.stats.glm import GlmFit, Response, sandwich
 from selectreport.stats.measurement import Statistic
 from selectreport.stats.survival import concordance
 from selectreport.wording import number
@@ -42,9 +42,7 @@ class RobustFit:
         self.coefficients = np.array([fit.beta for fit in fits])
         self.diverging = np.array([fit.diverging for fit in fits])
         self.residuals = np.array([fit.response.weight * fit.state.residuals for fit in fits])
-        scores = np.concatenate([fit.scores for fit in fits])
-        inverse = block_diag(*(fit.inverse for fit in fits))
-        self._robust = inverse @ (scores @ scores.T) @ inverse * self.n / (self.n - 1)
+        self._robust = sandwich(fits)
         self.covariance = self._robust if weighted else fits[0].covariance(robust=False)
         self._modelled = block_diag(*map(_modelled, fits)) if weighted else None
         first = fits[0].response

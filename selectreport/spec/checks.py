@@ -243,8 +243,8 @@ def _levels(path: KeyPath, column: dict[str, Any]) -> Iterator[Problem]:
     labels = [str(level).strip() for level in levels]
     if kind in ("numeric", "datetime"):
         yield path, f"{name} does not go with the type {kind}. Use ordinal, or remove it."
-    elif kind == "binary" and len(labels) != 2:
-        yield path, f"{name} must have two entries for a binary column, not {len(labels)}."
+    elif kind in ("binary", "survival") and len(labels) != 2:
+        yield path, f"{name} must have two entries for a {kind} column, not {len(labels)}."
     elif not 2 <= len(labels) <= MAX_DECLARED_LEVELS:
         yield path, f"{name} must have from 2 to {MAX_DECLARED_LEVELS:,} entries."
     elif len(set(labels)) < len(labels):

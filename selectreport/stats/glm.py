@@ -1,5 +1,6 @@
 """Weighted least squares, logistic, Poisson and Cox fits, by one Newton iteration."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -53,6 +54,10 @@ class Response:
         assert self.sets
         return Ties.of(self.sets, self.weight)
 
+    @cached_property
+    def _weighted(self) -> Floats:
+        return self.weight * self.y
+
     def state(self, eta: Floats) -> State:
         y, weight = self.y, self.weight
         if self.likelihood == "ols":
@@ -61,21 +66,23 @@ class Response:
         if self.likelihood == "logistic":
             mean = special.expit(eta)
             return State(
-                float(weight @ (y * eta - np.logaddexp(0, eta))), y - mean, mean * (1 - mean)
+                float(self._weighted @ eta - weight @ np.logaddexp(0, eta)),
+                y - mean,
+                mean * (1 - mean),
             )
         if self.sets is None:
             assert self.exposure is not None
             mean = self.exposure * np.exp(eta)
-            return State(float(weight @ (y * eta - mean)), y - mean, mean)
+            return State(float(self._weighted @ eta - weight @ mean), y - mean, mean)
         found = Hazards(self.sets, np.exp(eta), weight, self.ties)
-        log_likelihood = float(weight @ (y * eta) - found.share @ np.log(found.total))
+        log_likelihood = float(self._weighted @ eta - found.share @ np.log(found.total))
         return State(log_likelihood, y - found.expected, found.expected, found)
 
     @property
     def intercept(self) -> float:
         """Of the model without any feature."""
         total = self.weight.sum() if self.exposure is None else self.weight @ self.exposure
-        mean = float(self.weight @ self.y / total)
+        mean = float(self._weighted.sum() / total)
         if self.likelihood in ("ols", "cox"):
             return mean if self.likelihood == "ols" else 0.0
         mean = max(mean, 1e-12)
@@ -140,30 +147,35 @@ class GlmFit:
         if not state.hazards:
             return gram(terms, weight)
         share, information = state.hazards.share, np.zeros((len(terms), len(terms)))
-        self.means = state.hazards.means(terms[1:]).reshape(len(terms) - 1, len(share))
+        self.means = state.hazards.means(terms[1:])
         information[1:, 1:] = gram(terms[1:], weight) - gram(self.means, share)
         return information
 
     @cached_property
-    def scores(self) -> Floats:
-        """Each row's score for each term. Their cross-product is the middle of the sandwich."""
-        hazards = self.state.hazards
-        scores = (
-            hazards.score_residuals(self.terms) if hazards else self.terms * self.state.residuals
-        )
-        return scores * self.response.weight
+    def influence(self) -> Floats:
+        """How far each row moves each coefficient."""
+        if hazards := self.state.hazards:
+            scores = hazards.score_residuals(self.terms[1:], self.means)
+            return self.inverse[:, 1:] @ (scores * self.response.weight)
+        return self.inverse @ (self.terms * (self.state.residuals * self.response.weight))
 
     def covariance(self, *, robust: bool) -> Floats:
         """Of counts, the model's is a negative binomial's, widened wherever the robust one is."""
         response, inverse = self.response, self.inverse
         if not robust and response.likelihood != "poisson":
             return inverse
-        n = int(np.count_nonzero(response.weight))
-        sandwich = inverse @ (self.scores @ self.scores.T) @ inverse * n / max(n - 1, 1)
         if robust:
-            return sandwich
-        mean = self.state.variance
+            return sandwich([self])
+        n, mean = int(np.count_nonzero(response.weight)), self.state.variance
         extra = overdispersion(response, self.state) * n / max(n - len(self.beta), 1)
         model = inverse @ gram(self.terms, response.weight**2 * mean * (1 + extra * mean)) @ inverse
-        wider = np.maximum(np.diag(sandwich) / np.maximum(np.diag(model), 1e-300), 1) ** 0.5
+        variances = np.square(self.influence).sum(axis=1) * n / max(n - 1, 1)
+        wider = np.maximum(variances / np.maximum(np.diag(model), 1e-300), 1) ** 0.5
         return model * np.outer(wider, wider)
+
+
+def sandwich(fits: Sequence[GlmFit]) -> Floats:
+    """The robust covariance of the coefficients of several fits on the same rows (White 1982)."""
+    n = int(np.count_nonzero(sum(fit.response.weight for fit in fits)))
+    influence = np.concatenate([fit.influence for fit in fits])
+    return influence @ influence.T * n / max(n - 1, 1)

@@ -16,7 +16,10 @@ def _from_the_end(values: np.ndarray) -> Floats:
 
 
 class RiskSets:
-    """Each row's place among the distinct times of events. Ties follow Efron's (1977) rule."""
+    """The events in order of time, and those for which each row is at risk.
+
+    Ties follow Efron's (1977) rule.
+    """
 
     def __init__(self, duration: Floats, event: np.ndarray, strata: Ints | None = None) -> None:
         """With `strata`, `times` are only keys, and the strata's times follow each other."""
@@ -24,14 +27,15 @@ class RiskSets:
             duration = strata * float(len(duration)) + np.unique(duration, return_inverse=True)[1]
         self.events = np.flatnonzero(event)
         self.events = self.events[np.argsort(duration[self.events], kind="stable")]
-        self.times, self.at, self.tied = np.unique(
-            duration[self.events], return_inverse=True, return_counts=True
-        )
+        self.times = duration[self.events]
         self.seen = np.searchsorted(self.times, duration, "right")
-        """Each row is at risk for the times from `first` up to this."""
+        """Each row is at risk for the events from `first` up to this."""
         self.first = None if strata is None else np.searchsorted(self.times, strata * len(duration))
-        self.duration = duration
-        self.event, self._starts = event * 1.0, np.cumsum(self.tied) - self.tied
+        self.duration, self.event = duration, event * 1.0
+        self.before = np.searchsorted(self.times, self.times)
+        """For each event, how many came at an earlier time."""
+        self._tied = np.flatnonzero(self.seen[self.events] - self.before > 1)
+        self._ties = np.unique(self.before[self._tied], return_index=True, return_counts=True)[1:]
 
     @cached_property
     def grid(self) -> tuple[Floats, Ints]:
@@ -41,30 +45,35 @@ class RiskSets:
         return times, np.searchsorted(times, self.duration, "right").astype(np.int8)
 
     def at_risk(self, values: Floats) -> Floats:
-        """The sum over the rows at risk at each time."""
-        leaving = np.bincount(self.seen, values, len(self.times) + 1)
+        """For each event, the sum of the rows' values over the rows at risk."""
+        leaving = np.bincount(self.seen, values, len(self.events) + 1)
         if self.first is not None:
-            leaving -= np.bincount(self.first, values, len(self.times) + 1)
+            leaving -= np.bincount(self.first, values, len(self.events) + 1)
         return _from_the_end(leaving)[1:]
 
-    def dying(self, values: Floats) -> np.ndarray:
-        return self.by_time(values.take(self.events))
+    def _within_ties(self, values: Floats) -> Floats:
+        starts, sizes = self._ties
+        return np.add.reduceat(values, starts).repeat(sizes)
 
-    def by_time(self, values: Floats) -> Floats:
-        """The sum at each time of a value for each event."""
-        return np.add.reduceat(values, self._starts)
+    def together(self, values: np.ndarray) -> Floats:
+        """For each event, the sum of the events' values over those at its time."""
+        total = values.astype(float)
+        total[self._tied] = self._within_ties(total[self._tied])
+        return total
 
     def efron(self, values: Floats, gone: Floats) -> Floats:
         """The sum over each event's risk set, less the share `gone` of its tied events."""
-        return self.at_risk(values).take(self.at) - gone * self.dying(values).take(self.at)
+        total, tied = self.at_risk(values), self._tied
+        total[tied] -= gone[tied] * self._within_ties(values[self.events[tied]])
+        return total
 
     def accumulated(self, steps: Floats, gone: Floats) -> Floats:
         """For each row, the sum of each event's step while the row was at risk."""
-        running = np.append(0, np.cumsum(self.by_time(steps)))
+        running, tied = np.cumulative_sum(steps, include_initial=True), self._tied
         total = running.take(self.seen)
         if self.first is not None:
             total -= running.take(self.first)
-        total[self.events] -= self.by_time(steps * gone).take(self.at)
+        total[self.events[tied]] -= self._within_ties(steps[tied] * gone[tied])
         return total
 
 
@@ -77,11 +86,10 @@ class Ties(NamedTuple):
 
     @classmethod
     def of(cls, sets: RiskSets, weight: Floats) -> Ties:
-        counted = weight[sets.events] > 0
-        tied = np.bincount(sets.at, counted, len(sets.times))
-        before = np.cumsum(counted) - counted - (np.cumsum(tied) - tied)[sets.at]
-        each = counted / np.maximum(tied, 1)[sets.at]
-        return cls(before * each, sets.dying(weight)[sets.at] * each)
+        own = weight[sets.events]
+        earlier = np.cumsum(counted := own > 0) - counted
+        each = counted / np.maximum(sets.together(counted), 1.0)
+        return cls((earlier - earlier[sets.before]) * each, sets.together(own) * each)
 
 
 class Hazards:
@@ -95,18 +103,21 @@ class Hazards:
 
     def means(self, terms: Floats) -> Floats:
         """Each term's mean over each event's risk set."""
-        return np.array([self.sets.efron(self.mass * x, self.gone) / self.total for x in terms])
+        means = np.empty((len(terms), len(self.total)))
+        for mean, x in zip(means, terms, strict=True):
+            np.divide(self.sets.efron(self.mass * x, self.gone), self.total, out=mean)
+        return means
 
     def schoenfeld(self, x: Floats, mean: Floats) -> Floats:
         sets = self.sets
-        tied = np.maximum(sets.by_time(self.share), 1e-300)
-        return x[sets.events] - (sets.by_time(mean * self.share) / tied)[sets.at]
+        tied = np.maximum(sets.together(self.share), 1e-300)
+        return x[sets.events] - sets.together(mean * self.share) / tied
 
-    def score_residuals(self, terms: Floats) -> Floats:
+    def score_residuals(self, terms: Floats, means: Floats) -> Floats:
         """Lin and Wei's (1989), for the robust variance."""
-        found = -terms * self.expected
-        for row, x, mean in zip(found, terms, self.means(terms), strict=True):
-            row += self.risk * self.sets.accumulated(mean * self.share / self.total, self.gone)
+        found, steps = terms * -self.expected, self.share / self.total
+        for row, x, mean in zip(found, terms, means, strict=True):
+            row += self.risk * self.sets.accumulated(mean * steps, self.gone)
             row[self.sets.events] += self.schoenfeld(x, mean)
         return found
 
@@ -116,8 +127,8 @@ def log_rank(duration: Floats, event: np.ndarray, group: Ints) -> float:
     sets, size = RiskSets(duration, event), int(group.max()) + 1
     total = sets.at_risk(np.ones(len(group)))
     shares = np.array([sets.at_risk((group == k) * 1.0) for k in range(size)]) / total
-    excess = np.bincount(group, sets.event) - shares @ sets.tied
-    spread = sets.tied * (total - sets.tied) / np.maximum(total - 1, 1)
+    excess = np.bincount(group, sets.event) - shares.sum(axis=1)
+    spread = (total - sets.together(np.ones(len(total)))) / np.maximum(total - 1, 1)
     variance = np.diag(shares @ spread) - (shares * spread) @ shares.T
     return float(excess @ np.linalg.pinv(variance, 1e-12, hermitian=True) @ excess)
 
@@ -156,5 +167,6 @@ def concordance(risk: Floats, duration: Floats, event: np.ndarray, weight: Float
         order = np.lexsort((-side, event, -duration))
         counts.append(_lower_before(side[order], weight[order], (weight * event)[order]))
     sets = RiskSets(duration, event)
-    pairs = float(sets.dying(weight) @ (sets.at_risk(weight) - sets.dying(weight)))
+    dying = weight[sets.events]
+    pairs = float(dying @ (sets.at_risk(weight) - sets.together(dying)))
     return 0.5 + (counts[0] - counts[1]) / (2 * pairs) if pairs > 0 else np.nan

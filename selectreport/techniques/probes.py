@@ -38,7 +38,7 @@ def _column(name: str, order: Ints, seed: int) -> Column:
 
 def _probe(order: Ints, context: FeatureContext, name: str) -> Probe:
     planned = plan_column(context, _column(name, order, context.spec.seed))
-    found = run_tests(context, planned, described=False)
+    found = run_tests(context, planned)
     tests, log10_p = measured_tests(context.spec, found), found.score("association").log10_p
     return Probe(
         name=name,
@@ -76,7 +76,9 @@ class Probes(Technique):
         ]
         work = partial(_probe, np.lexsort([*keys, context.shared.target.codes]).astype(np.int32))
         shared = replace(
-            context.shared, measures={c: t.measure for c, t in selection.techniques.items()}
+            context.shared,
+            settings=replace(context.shared.settings, described=False),
+            measures={c: t.measure for c, t in selection.techniques.items()},
         )
         return {"probes": context.pool.map("Testing probes", work, shared, names) if names else []}
 

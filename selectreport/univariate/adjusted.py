@@ -148,8 +148,8 @@ def run_adjusted(
         assert at.duration is not None
         statistic = log_rank(at.duration, at.values == at.positive, codes)
         p = _tail(statistic, found.df, inflation, 1)
-    fields = _size(model, pair, found, inflation.factor, main=main)
-    if model.controls and main and (plain := settings.without_controls):
+    fields = _size(model, pair, found, inflation.factor, main=main and settings.described)
+    if model.controls and main and settings.described and (plain := settings.without_controls):
         alone, p_alone, _ = score_p(plain, overlap, settings)
         own = _size(plain, pair, alone, inflation.factor, main=True)
         fields |= {"unadjusted": own.get("effect"), "concordance": own.get("concordance")}

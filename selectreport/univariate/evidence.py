@@ -309,8 +309,7 @@ def _picture(context: FeatureContext, planned: Planned, bins: Bins, design_effec
         evidence.risk_ratio = adjusted_risk_ratio(model, bins, _row_bins(bins), name, design_effect)
 
 
-def run_tests(context: FeatureContext, planned: Planned, *, described: bool = True) -> Evidence:
-    """A probe is not `described`: it needs no chart, and no search for a leak."""
+def run_tests(context: FeatureContext, planned: Planned) -> Evidence:
     evidence, column, pair, missingness, asked, own, settings, _ = planned
     target = context.target.margin
     findings = run_plan(asked, column.name, target, settings)
@@ -323,7 +322,7 @@ def run_tests(context: FeatureContext, planned: Planned, *, described: bool = Tr
     evidence.associate(found := _associate(context, planned, asked, findings))
     values = None if asked.screen else pair
     bins = Bins.of(values, missingness, target)
-    if described:
+    if settings.described:
         evidence.leak = leaks.leak_sign(values, missingness, target, found.strength.value)
         evidence.leak = evidence.leak or leaks.follow_up_sign(values, context.dataset.target)
         _picture(context, planned, bins, max(f.inflation.factor for f in findings))

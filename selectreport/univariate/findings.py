@@ -34,6 +34,8 @@ class TestSettings:
     without_controls: NullModel | None = None
     table_rows: int = 0
     """The size of the whole table, which settles how small a group may be shown."""
+    described: bool = True
+    """A probe is not: it needs no chart, no fit of its own and no search for a leak."""
 
     def inflation(self, overlap: Overlap) -> Inflation:
         return self.dependence.of_overlap(overlap) if self.dependence else Inflation()

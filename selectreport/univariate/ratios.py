@@ -94,8 +94,7 @@ def _proportional(fit: GlmFit, own: int) -> Condition:
     hazards = fit.state.hazards
     assert hazards
     weight = fit.response.weight[hazards.sets.events]
-    steps = np.bincount(hazards.sets.at, weight)
-    time = (np.cumsum(steps) - steps / 2)[hazards.sets.at]
+    time = (np.cumsum(weight) - weight)[hazards.sets.before] + hazards.sets.together(weight) / 2
     time = weight * (time - np.average(time, weights=weight))
     residuals = np.array(
         [*map(hazards.schoenfeld, fit.terms[-own:], fit.means[-own:], strict=True)]
