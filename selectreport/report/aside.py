@@ -21,6 +21,7 @@ def serve() -> None:
     work, prepare = pickle.load(sys.stdin.buffer)
     with suppress(Exception):  # The work meets the same error, and reports it.
         prepare()
+    gc.freeze()
     while True:
         request = pickle.load(sys.stdin.buffer)
         try:
@@ -67,7 +68,7 @@ def aside[A, R](work: Callable[[A], R], prepare: Callable[[], object]) -> Iterat
 
     def start(request: A) -> Callable[[], R]:
         nonlocal unread
-        if unread:  # Its caller failed, and the answer must not pass for this one's.
+        if unread:  # An answer that nobody waited for must not pass for this one's.
             receive()
         send(request)
         unread = True

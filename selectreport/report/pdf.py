@@ -3,6 +3,7 @@
 import contextlib
 import io
 import logging
+import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -16,9 +17,9 @@ lazy from urllib.request import url2pathname
 
 from selectreport.errors import SetupError, SpecError
 from selectreport.report.aside import Start, aside
-from selectreport.report.lookup import spec_yaml
-from selectreport.report.templating import fill, may_load
-from selectreport.results import ResultsFile
+lazy from selectreport.report.lookup import spec_yaml
+lazy from selectreport.report.templating import fill, may_load
+lazy from selectreport.results import ResultsFile
 
 INSTALL = {
     "linux": "sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 "
@@ -86,9 +87,11 @@ def _print(job: PrintJob) -> Printed:
     return Printed(pdf, refused, bool(missing))
 
 
-def _warm_up() -> None:
-    """The first page that WeasyPrint prints is slow, since it loads fonts and further modules."""
-    _print(PrintJob(fill("sample.html", {}), None, [], None))
+def _prepare() -> None:
+    if sys.platform == "linux":
+        # For each name that its libraries have on other systems, ctypes would run gcc and ld.
+        os.environ["PATH"] = ""
+    _import_weasyprint()
 
 
 _printer: ContextVar[Start[PrintJob, Printed]] = ContextVar(
@@ -99,7 +102,9 @@ _printer: ContextVar[Start[PrintJob, Printed]] = ContextVar(
 @contextlib.contextmanager
 def printing_aside() -> Iterator[None]:
     """PDFs are printed by a second process, which loads WeasyPrint while the tests run."""
-    with aside(_print, _warm_up) as printer:
+    with aside(_print, _prepare) as printer:
+        # The first page that WeasyPrint prints is slow, since it loads fonts and further modules.
+        printer(PrintJob(fill("sample.html", {}), None, [], None))
         token = _printer.set(printer)
         try:
             yield

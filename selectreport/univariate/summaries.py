@@ -53,7 +53,9 @@ def comparison(overlap: Overlap, table_rows: int = 0) -> Comparison:
 
     def values(group: int) -> Floats:
         codes = y.compress(x == group)
-        return scale.values.take(codes if rising else np.sort(codes))
+        if rising:
+            return scale.values.take(codes)
+        return scale.values.repeat(np.bincount(codes, minlength=len(scale)))
 
     boxes = [
         Group(
