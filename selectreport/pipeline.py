@@ -39,13 +39,7 @@ def _run(context: Context, summary: Callable[[], Data]) -> ResultsFile:
     after = follow_up(selection, target)
     features = assemble.features(selection, [*signs, *after.signs], after.fields)
     dependence = assemble.dependence(context, detected, changed)
-    policy = notices.policy(
-        selection,
-        min(
-            dependence.effective_rows if dependence else context.rows,
-            target.effective_rows or context.rows,
-        ),
-    )
+    policy = notices.policy(selection)
     return ResultsFile(
         data=assemble.data(context, summary(), selection.features),
         target=target,

@@ -8,7 +8,7 @@ import numpy as np
 from selectreport import wording
 from selectreport.data.cells import Cells
 from selectreport.data.dataset import Dataset, Rows
-from selectreport.data.infer import type_column
+from selectreport.data.infer import required_numbers, type_column
 from selectreport.stats.column import Column, Floats
 
 _NAMES = {
@@ -34,9 +34,9 @@ def _refuse(cells: Cells, bad: np.ndarray, fault: str, remedy: str) -> None:
 
 def _read(cells: Cells, role: str) -> Floats:
     remedy = "Correct the cells, or leave those rows out with `where`"
+    values = required_numbers(cells, f"is the {role}", f"{remedy}.")
     if type_column(cells).type == "datetime":
         raise cells.error(f"is the {role}, but holds dates. Give it as a number, such as of days.")
-    values = type_column(cells, "numeric").values
     _refuse(cells, ~np.isfinite(values), f"is the {role}, but has no value", remedy)
     _refuse(cells, values < 0, f"is the {role}, but is negative", remedy)
     return values

@@ -61,14 +61,14 @@ def _typed(cells: Cells, kind: str, levels: Sequence[str] | None) -> Column:
     if pa.types.is_dictionary(stored) and stored.ordered and kind in ("infer", "ordinal", "binary"):
         return _ordered_dtype(cells, kind)
     if kind == "numeric":
-        values = _numbers(cells, "is declared numeric", STRAY_REMEDY)
+        values = required_numbers(cells, "is declared numeric", STRAY_REMEDY)
         note_codes(cells, values, *extent(values))
         return Column(cells.name, "numeric", values)
     if kind == "datetime":
         return Column(cells.name, "datetime", _dates(cells))
     if kind == "ordinal":
         remedy = "List its `levels` in order, lowest first."
-        values = _numbers(cells, "is ordinal without `levels`, so it needs numbers", remedy)
+        values = required_numbers(cells, "is ordinal without `levels`, so it needs numbers", remedy)
         return number_levels(cells, values, "ordinal", "declared")
     if kind in ("categorical", *TWO_VALUES):
         return _declared_labels(cells, kind)
@@ -272,7 +272,7 @@ def _ordered_dtype(cells: Cells, kind: str) -> Column:
     return _with_levels(cells, kind, levels)
 
 
-def _numbers(cells: Cells, claim: str, remedy: str) -> Floats:
+def required_numbers(cells: Cells, claim: str, remedy: str) -> Floats:
     if is_date(cells.array.type):
         return _dates(cells)
     if (values := quick_numbers(cells)) is not None:
@@ -307,7 +307,7 @@ def time_values(cells: Cells, kind: str) -> tuple[Floats, bool]:
         found = cells.present
         numeric = found.counts[as_quantities(found).fits].sum() > found.counts.sum() / 2
         if numeric and np.isnan(written_days(cells, found)).any():
-            return _numbers(cells, "orders the rows by number", "Correct the cell."), False
+            return required_numbers(cells, "orders the rows by number", "Correct the cell."), False
     return _dates(cells), True
 
 

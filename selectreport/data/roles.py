@@ -136,8 +136,8 @@ def _positive(loaded: LoadedSpec, column: Column) -> int:
             raise loaded.error([(("target", "positive"), message)])
         return int(at)
     labels = [fold(label) for label in column.levels]
-    if loaded.spec.target.type == "survival" and labels == ["1", "2"]:
-        return 1  # As in R's Surv().
+    if loaded.spec.target.type == "survival" and sorted(labels) == ["1", "2"]:
+        return labels.index("2")  # As in R's Surv().
     if loaded.spec.target.type == "survival" and len(ends := {*labels} & CENSORED) == 1:
         return 1 - labels.index(min(ends))
     for index, label in enumerate(labels):

@@ -12,7 +12,7 @@ from selectreport.decision.selection import Selection
 from selectreport.decision.technique import Sign
 from selectreport.execution.context import Context
 from selectreport.spec import Spec
-from selectreport.stats.column import Column
+from selectreport.stats.column import Column, kish
 from selectreport.stats.companions import COMPANIONS
 from selectreport.stats.methods import MAIN_TESTS, SCORE_TESTS
 from selectreport.stats.tails import p_from
@@ -109,7 +109,7 @@ def weighted_figures(column: Column) -> dict[str, Any]:
         return found
     weight = column.weights
     if column.weight is not None:
-        found["effective_rows"] = float(weight.sum() ** 2 / np.square(weight).sum())
+        found["effective_rows"] = kish(weight).item()
     y = column.values if column.positive is None else column.values == column.positive
     if column.family == "numeric":
         found["mean"] = mean = float(np.average(y, weights=weight))

@@ -6,7 +6,7 @@ from selectreport.decision.selection import Selection
 from selectreport.decision.technique import Judgement
 from selectreport.results import TestResult, ranking
 from selectreport.stats.companions import COMPANIONS
-from selectreport.stats.intervals import RARE_EVENT, strength_label
+from selectreport.stats.intervals import strength_label
 from selectreport.stats.methods import ORDERED
 from selectreport.univariate.evidence import Evidence
 from selectreport.univariate.ratios import level_ratio
@@ -30,9 +30,7 @@ def p_clause(selection: Selection, technique: str | None, name: str) -> str:
 
 def size_label(selection: Selection, feature: Evidence) -> str:
     """By strength or, for a significant feature of a rare event, by the least risk ratio."""
-    target = selection.context.shared.target.margin
-    rates = selection.context.dataset.target.has_rate
-    rare = selection.associated(feature) and (rates or target.counts.min() < RARE_EVENT * target.n)
+    rare = selection.associated(feature) and selection.context.has_rare_events
     ratio = feature.risk_ratio or (
         feature.association and level_ratio(feature.association.tests[0], feature.type)
     )

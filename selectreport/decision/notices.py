@@ -45,7 +45,7 @@ def _corrected(selection: Selection, code: str | None) -> int:
     return tested and (review.family or tested)
 
 
-def policy(selection: Selection, effective_rows: float) -> Policy:
+def policy(selection: Selection) -> Policy:
     spec, decision = selection.context.spec, selection.policy
     rules = [
         "Duplicates and copies of the target are dropped; a constant or an identifier is tested "
@@ -75,7 +75,7 @@ def policy(selection: Selection, effective_rows: float) -> Policy:
         by=spec.deciders,
         techniques=[t for t in spec.techniques if selection.techniques[t].gives_verdicts],
         rules=rules,
-        detectable_strength=_detectable(spec, corrected, effective_rows),
+        detectable_strength=_detectable(spec, corrected, selection.context.effective_rows),
     )
 
 
@@ -125,7 +125,9 @@ def notices(
         texts.append(f"Set aside {count(len(blank), 'row')} without any feature: {series(places)}.")
     texts += undeclared_extras(dataset)
     unusual = target.type == "survival" and target.positive == "1"
-    if [*target.classes] == ["1", "2"] and (unusual or not selection.context.spec.target.positive):
+    if sorted(target.classes) == ["1", "2"] and (
+        unusual or not selection.context.spec.target.positive
+    ):
         texts.append(
             f"{target.name} is coded 1 and 2, and {target.positive} is taken as the event. To take "
             "the other, set target.positive."

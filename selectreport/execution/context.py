@@ -16,6 +16,7 @@ from selectreport.spec import LoadedSpec, Spec
 from selectreport.stats.column import Column, Ints
 from selectreport.stats.dependence import Dependence, standard
 from selectreport.stats.families import target_scores
+from selectreport.stats.intervals import RARE_EVENT
 from selectreport.stats.margin import LARGEST, usable
 from selectreport.stats.null_model import NullModel
 from selectreport.stats.pair import Coded
@@ -99,6 +100,19 @@ class Context:
             calendar = Calendar(dependence.period, dataset.time, dataset.time_is_date, series)
             shared = replace(shared, calendar=calendar)
         return replace(shared, target_changes=new_parts(dependence, series))
+
+    @cached_property
+    def has_rare_events(self) -> bool:
+        """Whether the target is a rate, or has a class that is rare once the rows are weighted."""
+        target = self.dataset.target
+        sizes = np.bincount(self.shared.target.codes, target.weight)
+        return target.has_rate or bool(sizes.min() < RARE_EVENT * sizes.sum())
+
+    @property
+    def effective_rows(self) -> float:
+        """How many independent rows of equal weight would give a test the same power."""
+        model = self.shared.settings.null_model
+        return (model.effective_rows if model else self.rows) / self.shared.mean_effect
 
     @cached_property
     def halves(self) -> Subsets:

@@ -9,7 +9,7 @@ from selectreport.stats.bins import quantile_bins
 from selectreport.stats.column import Column, Ints
 from selectreport.stats.margin import encode, usable
 from selectreport.stats.pair import Coded
-from selectreport.stats.permutation import seeded, stir
+from selectreport.stats.permutation import seeded
 from selectreport.stats.subsets import Subsets
 
 BLOCKS = 100
@@ -32,6 +32,12 @@ def _columns(dataset: Dataset) -> Iterator[Column]:
         yield Column("", "numeric", dataset.group.astype(float))
 
 
+def _stir(keys: np.ndarray) -> None:
+    """One step of a multiplicative hash of unsigned 64-bit keys, in place."""
+    keys *= np.uint64(0x9E3779B97F4A7C15)
+    keys ^= keys >> np.uint64(29)
+
+
 def shuffled_rows(dataset: Dataset, seed: int) -> Ints:
     """Every row once, in a seeded random order of their contents.
 
@@ -47,7 +53,7 @@ def shuffled_rows(dataset: Dataset, seed: int) -> Ints:
             # Numbering levels by their size keeps the order when they are relabelled.
             codes = np.argsort(np.argsort(margin.counts, kind="stable"))[codes]
         key[slice(None) if rows is None else rows] += codes.astype(np.uint64) + np.uint64(1)
-        stir(key)
+        _stir(key)
         combinations *= max(len(margin), 1)
         if combinations >= n * n and np.diff(np.sort(key)).all():
             break

@@ -17,6 +17,7 @@ from selectreport.results import Bin, Chart, Effect
 from selectreport.stats.bins import fold, quantile_bins
 from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.dependence import Inflation, standard
+from selectreport.stats.glm import inverse_gram
 from selectreport.stats.intervals import Explained
 from selectreport.stats.margin import Margin, fewest_rows, midranks
 from selectreport.stats.pair import Coded, Coding, Pair
@@ -187,7 +188,7 @@ def _main_effects(terms: _Terms, best: _Best) -> Floats:
 def _apart_from(main: Floats, product: Floats, y: Floats, slope: Floats) -> Correlation:
     """Between the product and the target, once the main effects are removed from both."""
     both = np.array([product, y])
-    inverse = np.linalg.pinv((main * slope) @ main.T, 1e-10, hermitian=True)
+    inverse = inverse_gram(main, slope)
     # The target's series holds scores, whose expected value moves by `slope`.
     both[0] -= (main @ (slope * both[0])) @ inverse @ main
     both[1] -= slope * ((main @ both[1]) @ inverse @ main)

@@ -11,7 +11,7 @@ lazy import lightgbm
 lazy from sklearn.ensemble import ExtraTreesClassifier
 lazy from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 
-from selectreport.stats.column import Column, Floats, Ints
+from selectreport.stats.column import Column, Floats, Ints, kish
 from selectreport.stats.families import FAMILIES
 from selectreport.stats.survival import Hazards, RiskSets, Ties, concordance
 
@@ -33,11 +33,6 @@ class RidgeFit(NamedTuple):
     predict: Predictor
     coefficients: Floats
     """A row for each term, and a column for each linear predictor."""
-
-
-def _kish(weight: Floats) -> float:
-    """The effective sample size under unequal weights (Kish 1965)."""
-    return float(weight.sum() ** 2 / (weight @ weight)) if len(weight) else 0.0
 
 
 class Learner(ABC):
@@ -64,7 +59,7 @@ class Learner(ABC):
     def effective_rows(self, rows: Ints) -> float:
         """Kish's sample size, but at most twice that of the events (Harrell 2015, section 4.4)."""
         weight = self.sampling_weight[rows]
-        return max(1.0, min(_kish(weight), 2 * _kish(weight[self._events(rows)])))
+        return max(1.0, min(kish(weight).item(), 2 * kish(weight[self._events(rows)]).item()))
 
     def _events(self, rows: Ints) -> np.ndarray:
         """Marks the rows whose number limits what a model can learn."""
@@ -117,7 +112,7 @@ class Learner(ABC):
     ) -> Predictor:
         """LightGBM (Ke et al. 2017), on one thread so that the result never depends on cores."""
         effective = self.effective_rows(rows)
-        design_effect = len(rows) / _kish(self.sampling_weight[rows])
+        design_effect = len(rows) / kish(self.sampling_weight[rows]).item()
         settings = objective | {
             "learning_rate": LEARNING_RATE * (ROUNDS / rounds) ** 0.5,
             "num_leaves": min(24, max(4, int(effective) // 100)),
@@ -212,9 +207,9 @@ class HazardRegressor(RateRegressor):
         self._count(sets.event, np.maximum(expected, 1e-9))
 
     def score(self, predicted: Floats, rows: Ints) -> float:
-        found = concordance(
-            predicted, self.duration[rows], self.event[rows], self.sampling_weight[rows]
-        )
+        ranks = np.unique(predicted, return_inverse=True)[1]
+        sets = RiskSets(self.duration[rows], self.event[rows])
+        found = concordance(ranks, sets, self.sampling_weight[rows])
         return found if np.isfinite(found) else 0.5
 
 

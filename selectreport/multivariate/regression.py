@@ -213,8 +213,8 @@ def regress(columns: Sequence[Column], request: Request) -> Fitted:
             request.target.weight is not None
         )
         notes += ["Its errors allow for overdispersion."] * (model.kind == "poisson")
-        if (duration := request.target.duration) is not None:
-            notes.append(f"Its concordance on these rows is {fit.concordance(duration):.3f}.")
+        if (concordance := fit.concordance()) is not None:
+            notes.append(f"Its concordance on these rows is {concordance:.3f}.")
     outcomes = [margin.label(k) for k in model.others] if model.kind == "multinomial" else [None]
     scale = (margin.as_values.mean, margin.as_values.sd) if model.kind == "ols" else (0.0, 1.0)
     inflation = {name: test.design_effect for name, test in tests.items()}

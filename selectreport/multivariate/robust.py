@@ -62,9 +62,12 @@ class RobustFit:
             )
         self.r_squared = 1 - (best - left) / (best - start) if best != start else 0.0
 
-    def concordance(self, duration: Floats) -> float:
-        fit = self.fits[0]
-        return concordance(fit.beta @ self.terms, duration, fit.response.y, fit.response.weight)
+    def concordance(self) -> float | None:
+        response = self.fits[0].response
+        if not response.sets:
+            return None
+        ranks = np.unique(self.coefficients[0] @ self.terms, return_inverse=True)[1]
+        return concordance(ranks, response.sets, response.weight)
 
     def test(self, span: slice) -> tuple[Statistic, Statistic]:
         """Wald's test, as reported and with the robust covariance."""

@@ -78,3 +78,13 @@ class Column:
         extras: dict[str, Any] = {key: values[rows] for key, values in self.extras.items()}
         special = None if self.special is None else self.special[rows]
         return replace(self, values=self.values[rows], special=special, **extras)
+
+
+def kish(weight: Floats, groups: Ints | None = None) -> Floats:
+    """The effective sample size under unequal weights (Kish 1965), of each group or of all rows.
+
+    Weights often follow the target, so a comparison of its classes needs the size of each.
+    """
+    groups = np.zeros(len(weight), np.intp) if groups is None else groups
+    sums, squares = (np.bincount(groups, values, 1) for values in (weight, np.square(weight)))
+    return np.square(sums) / np.maximum(squares, 1e-300)

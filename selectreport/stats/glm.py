@@ -139,6 +139,8 @@ class GlmFit:
         # Under separation the steps stay large, or the information about a term vanishes.
         self.diverging = np.abs(self.step) * np.ptp(terms, axis=1) > 0.2
         self.diverging |= known[0] - known[-1] > 0.01
+        self.aliased = known[0] < 0.999
+        """Marks the terms that are constant, or a sum of the others."""
         self.beta = self.beta + np.where(self.diverging, 0, self.step)
 
     def _information(self) -> Floats:

@@ -283,6 +283,12 @@ class NullModel:
         basis = _spanning([*self.basis[1:, rows], *terms], len(rows))
         return Residuals.of(response, GlmFit(response, basis).state, basis)
 
+    @property
+    def effective_rows(self) -> float:
+        """How many rows of equal weight would give a score the same precision."""
+        weight, squares = self.fits[-1].response.weight, np.square(self.fits[-1].state.residuals)
+        return float(weight.sum() * (weight @ squares) / max(np.square(weight) @ squares, 1e-300))
+
     def series(self) -> Floats:
         """The standardised scores of each response."""
         return np.array([r.scores / (r.scores.std() or 1.0) for r in self.residuals])

@@ -47,12 +47,6 @@ def seeded(seed: int, *names: str) -> np.random.Generator:
     return np.random.default_rng([seed, *(zlib.crc32(name.encode()) for name in names)])
 
 
-def stir(keys: np.ndarray) -> None:
-    """One step of a multiplicative hash of unsigned 64-bit keys, in place."""
-    keys *= np.uint64(0x9E3779B97F4A7C15)
-    keys ^= keys >> np.uint64(29)
-
-
 def _canonical(side: Side) -> Side:
     if side.scores is None:
         return Side(np.sort(side.counts))

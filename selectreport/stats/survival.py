@@ -9,6 +9,8 @@ from selectreport.stats.column import Floats, Ints
 from selectreport.stats.margin import fewest_rows
 
 CURVE_POINTS = 41
+CONCORDANCE_STEPS = 512
+"""Past so many risks or times of events, concordance takes neighbouring ones as equal."""
 
 
 def _from_the_end(values: np.ndarray) -> Floats:
@@ -43,6 +45,12 @@ class RiskSets:
         last = 2 * fewest_rows(len(self.duration))
         times = np.linspace(0, np.partition(self.duration, -last)[-last], CURVE_POINTS)
         return times, np.searchsorted(times, self.duration, "right").astype(np.int8)
+
+    @cached_property
+    def places(self) -> Ints:
+        """Each row's place in time, where a censored row follows the events of its own time."""
+        times = np.cumulative_sum(self.before == np.arange(len(self.before)), include_initial=True)
+        return _coarse(2 * times.take(self.seen) + (self.event == 0), 2 * CONCORDANCE_STEPS + 2)
 
     def at_risk(self, values: Floats) -> Floats:
         """For each event, the sum of the rows' values over the rows at risk."""
@@ -144,29 +152,22 @@ def kaplan_meier(sets: RiskSets, weight: Floats, rows: Ints, times: Floats) -> F
     return np.append(1, np.clip(left, 0, 1))[np.searchsorted(sets.times.take(at), times, "right")]
 
 
-def _lower_before(codes: Ints, weight: Floats, counted: Floats) -> float:
-    """Over the rows, `counted` times the weight of the earlier rows that have a lower code."""
-    # NumPy sorts narrow integers by radix, which is several times quicker.
-    total, codes = 0.0, codes.astype(np.min_scalar_type(-int(codes.max()) - 1))
-    for bit in range(int(codes.max()).bit_length()):
-        order = np.argsort(codes >> (bit + 1), kind="stable")
-        higher, ones = codes[order] >> (bit + 1), codes[order] >> bit & 1
-        below = np.append(0, np.cumsum(weight[order] * (1 - ones)))
-        total += float(
-            (below[:-1] - below[np.searchsorted(higher, higher)]) @ (counted[order] * ones)
-        )
-    return total
+def _coarse(ranks: Ints, most: int) -> Ints:
+    size = int(ranks.max()) + 1
+    return ranks.astype(np.intp) * min(most, size) // size
 
 
-def concordance(risk: Floats, duration: Floats, event: np.ndarray, weight: Floats) -> float:
-    """Harrell's C: how often, of two rows, the one with the earlier event has the higher risk."""
-    codes = np.unique(risk, return_inverse=True)[1]
-    counts = []
-    for side in (codes, codes.max() - codes):
-        # Tied events are no pair, so they are ordered with the higher code first.
-        order = np.lexsort((-side, event, -duration))
-        counts.append(_lower_before(side[order], weight[order], (weight * event)[order]))
-    sets = RiskSets(duration, event)
-    dying = weight[sets.events]
-    pairs = float(dying @ (sets.at_risk(weight) - sets.together(dying)))
-    return 0.5 + (counts[0] - counts[1]) / (2 * pairs) if pairs > 0 else np.nan
+def concordance(ranks: Ints, sets: RiskSets, weight: Floats) -> float:
+    """Harrell's C: how often, of two rows, the one with the earlier event has the higher risk.
+
+    `ranks` numbers the distinct risks from the lowest.
+    """
+    risk, time = _coarse(ranks, CONCORDANCE_STEPS), sets.places
+    shape = int(time.max()) + 2, int(risk.max()) + 2
+    table = np.bincount(time * shape[1] + risk + 1, weight, shape[0] * shape[1]).reshape(shape)
+    # The weight of the rows from each time on, and under each risk.
+    under = np.cumsum(table[::-1], axis=0).cumsum(axis=1)[::-1]
+    later, risk, weight = time[sets.events] + 1, risk[sets.events], weight[sets.events]
+    pairs = float(weight @ under[later, -1])
+    lower = float(weight @ (under[later, risk] + under[later, risk + 1])) / 2
+    return lower / pairs if pairs > 0 else np.nan

@@ -21,7 +21,13 @@ from selectreport.univariate.association import Score
 from selectreport.univariate.binning import bin_feature, binned_chart, binned_pair, presence_of
 from selectreport.univariate.evidence import Evidence, Measure, Subject
 from selectreport.univariate.findings import large_sample_p, verdict_fields
-from selectreport.univariate.table_test import TableTest, nats, table_test, weighted_table
+from selectreport.univariate.table_test import (
+    TableTest,
+    effective_rows,
+    nats,
+    table_test,
+    weighted_table,
+)
 from selectreport.wording import count, number
 
 
@@ -70,9 +76,9 @@ class InformationValue(Technique):
         classes = [1 - target.margin.event, target.margin.event]
         table, notes = weighted_table(subject, pair)[:, classes], list(binning.notes)
         total, woe = weigh(table)
-        value, chance = float(total), binning.chance_df * float((1 / table.sum(axis=0)).sum())
+        value = float(total)
+        chance = binning.chance_df * float((1 / effective_rows(subject, pair)).sum())
         if weight is not None:
-            chance *= float(np.square(weight).sum() / weight.sum())
             notes.append("The shares are weighted. The counts shown are of rows.")
         if binning.tried and declared.expect:
             notes.append(f"The rate is held to be {declared.expect}, as the spec expects.")

@@ -17,7 +17,7 @@ from selectreport.stats.subsets import Subsets, overlaps_in, retest
 from selectreport.univariate.association import Score
 from selectreport.univariate.evidence import Evidence, Measure, Subject
 from selectreport.univariate.findings import verdict_fields
-from selectreport.univariate.table_test import nats, table_test, weighted_table
+from selectreport.univariate.table_test import effective_rows, nats, table_test, weighted_table
 
 AMPLE = 25
 """From this expected count, a cell's share of the chance level follows the chi-square formula."""
@@ -84,10 +84,14 @@ class MutualInformation(Technique):
         binned = binned.swapped.binned.swapped if pair.y.quantity else binned
         if not (found := table_test(subject, binned, entry.id)):
             return None
-        n, value, note = binned.n, float(nats(weighted_table(subject, binned))), found.note
+        n, note, table = binned.n, found.note, weighted_table(subject, binned)
+        value = float(nats(table))
         chance, neighbors = chance_level(binned.x.counts, binned.y.counts), self.options.neighbors
-        if (weight := context.dataset.target.weight) is not None:
-            chance *= float(np.square(weight).mean() / weight.mean() ** 2)
+        if context.dataset.target.weight is not None:
+            # The mean design effect of the table (Rao and Scott 1981).
+            shares = table.sum(axis=0) / table.sum()
+            variance = shares * (1 - shares) / effective_rows(subject, binned)
+            chance *= n * float(variance.sum()) / (len(shares) - 1)
         if self.options.method == "knn" and (pair.x.quantity or pair.y.quantity):
             value, used = _by_neighbours(
                 pair, neighbors, seeded(context.spec.seed, pair.x.name, entry.id)

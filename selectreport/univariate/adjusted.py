@@ -72,7 +72,8 @@ def _partial_r(found: ScoreTest, explained: Explained, x: Margin) -> Effect:
 
 
 def _explained(found: ScoreTest, n: int, design_effect: float) -> Explained:
-    rows = min(found.statistic / found.share, n - 1) if found.share > 1e-12 else n - 1
+    # Rows sampled by their outcome can be worth many more than their number.
+    rows = found.statistic / found.share if found.share > 1e-12 else n - 1
     return Explained.from_share(
         min(max(found.share, 0.0), 1.0), max(rows, found.df + 2), found.df, 1.0, design_effect
     )

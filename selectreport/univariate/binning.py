@@ -65,7 +65,7 @@ def bin_feature(
         return scorecard.by_ranges(column, declared_cuts(column, declared.bins), special)
     pair, table = pair or pair_up(column, target)[0], None
     if min_share is not None and pair.n:
-        coding, weight = pair.coding(), scorecard.as_evidence(weight)
+        coding = pair.coding()
         event = coding.pick(target.codes) == target.margin.event
         weight = None if weight is None else coding.pick(weight)
         table = scorecard.class_table(coding.x, event, weight, len(pair.x))

@@ -13,14 +13,14 @@ from selectreport.stats.glm import GlmFit, Response
 from selectreport.stats.measurement import effect
 from selectreport.stats.null_model import NullModel
 from selectreport.stats.pair import Pair
-from selectreport.stats.permutation import stir
 from selectreport.stats.survival import concordance
 from selectreport.stats.tails import Z95, chi2_tail, critical
 from selectreport.univariate.chart import Bins
 from selectreport.univariate.risk import RATIO_EVENTS, standout, unseen
 from selectreport.wording import number, p_text, ratio_decimals, series
 
-CONCORDANCE_ROWS = 5_000
+LARGEST_LOG_RATIO = 20
+"""A number's ratio is given for a smaller step than its unit, if it would be beyond this."""
 PROPORTIONAL, FITTED_LEVELS = 0.01, 6
 RATIOS = {
     "poisson": ("rate_ratio", "Rate ratio", "rate"),
@@ -31,8 +31,10 @@ RATIOS = {
 class _Contrast(NamedTuple):
     terms: Floats
     """The last one's coefficient is the effect."""
+    level: Ints
+    """Each row's value in the feature's margin, or -1."""
     used: np.ndarray
-    compared: str
+    compared: str = ""
     pairs: int = 1
     """From how many comparisons it was picked."""
 
@@ -57,9 +59,8 @@ def _contrast(model: NullModel, pair: Pair) -> _Contrast | None:
     where, level = slice(None) if rows is None else rows, np.full(len(model.target.values), -1)
     level[where] = codes
     if x.ordered:
-        unit = {"datetime": "day", "ordinal": "step"}.get(x.type, "unit")
         term = np.append(x.values - x.as_values.mean, 0).take(level)
-        return _Contrast(term[None], level >= 0, f"for each {unit} of {x.name}")
+        return _Contrast(term[None], level, level >= 0)
     clear, others = np.arange(2), np.arange(0)
     if len(x) > 2:
         events, expected = _events(model, codes, where)
@@ -72,7 +73,7 @@ def _contrast(model: NullModel, pair: Pair) -> _Contrast | None:
     terms = level == np.append(others, high)[:, None]
     compared = f"where {x.name} is {x.label(high)} as where it is {x.label(low)}"
     return _Contrast(
-        terms * 1.0, terms.any(axis=0) | (level == low), compared, math.comb(len(clear), 2)
+        terms * 1.0, level, terms.any(axis=0) | (level == low), compared, math.comb(len(clear), 2)
     )
 
 
@@ -81,15 +82,15 @@ def _needs_sandwich(model: NullModel) -> bool:
     return model.target.weight is not None and model.target.exposure is None
 
 
-def _interval(fit: GlmFit, z: float, scale: float = 1.0, *, robust: bool) -> list[float] | None:
-    """The last term's ratio, and its limits `z` standard errors away. None under separation."""
-    if fit.diverging[-1] or not fit.inverse[-1, -1]:
+def _log_interval(fit: GlmFit, z: float, *, robust: bool) -> Floats | None:
+    """The last coefficient, and its limits `z` standard errors away, if it has an estimate."""
+    if fit.diverging[-1] or fit.aliased[-1]:
         return None
     half = z * fit.covariance(robust=robust)[-1, -1] ** 0.5
-    return [*np.exp(np.clip((fit.beta[-1] + np.array([0, -half, half])) / scale, -700, 700))]
+    return fit.beta[-1] + np.array([0, -half, half])
 
 
-def _proportional(fit: GlmFit, own: int) -> Condition:
+def _proportional(fit: GlmFit, own: int, design_effect: float) -> Condition:
     """Grambsch and Therneau's (1994) test of the last `own` terms, against the rank of time."""
     hazards = fit.state.hazards
     assert hazards
@@ -101,7 +102,8 @@ def _proportional(fit: GlmFit, own: int) -> Condition:
     )
     variance = np.square(time).sum() * (residuals * weight) @ residuals.T / weight.sum()
     drift = residuals @ time
-    log10_p = chi2_tail(float(drift @ np.linalg.pinv(variance, hermitian=True) @ drift), own)
+    statistic = float(drift @ np.linalg.pinv(variance, hermitian=True) @ drift)
+    log10_p = chi2_tail(statistic / design_effect, own)
     return Condition(
         requirement=f"The hazard ratio is steady over time (Schoenfeld p ≥ {PROPORTIONAL})",
         figure=f"p = {p_text(log10_p)}",
@@ -109,13 +111,15 @@ def _proportional(fit: GlmFit, own: int) -> Condition:
     )
 
 
-def _hashed(*columns: Floats) -> Floats:
-    """For each row a number from 0 to 1, to pick rows in a way that their order cannot change."""
-    key = np.zeros(len(columns[0]), np.uint64)
-    for values in columns:
-        key ^= values.astype(np.float32).view(np.uint32)
-        stir(key)
-    return key / 2.0**64
+def _in_words(pair: Pair, noun: str, ratio: float, compared: str, step: float) -> str:
+    x, what = pair.x, f"the {noun} of {pair.y.name}"
+    if not x.ordered:
+        return f"{what} is {number(ratio)} times as high {compared}"
+    steps = x.type == "ordinal" and (x.values == x.keys + 1).all()
+    unit = "day" if x.type == "datetime" else "step" if steps else "unit"
+    unit = unit if step == 1 else f"{step:g} {unit}s"
+    factor = number(ratio, max(4, ratio_decimals(ratio, ratio) + 1))
+    return f"{what} is multiplied by {factor} for each {unit} of {x.name}"
 
 
 def ratio_fields(model: NullModel, pair: Pair, design_effect: float) -> dict[str, Any]:
@@ -123,33 +127,31 @@ def ratio_fields(model: NullModel, pair: Pair, design_effect: float) -> dict[str
     null, contrast = model.fits[0], _contrast(model, pair)
     if not contrast:
         return {}
-    terms, used, compared, pairs = contrast
+    terms, level, used, compared, pairs = contrast
     scale = float(terms[-1, used].std()) or 1.0
     response = null.response
     if not used.all():
         response = replace(response, weight=response.weight * used)
     fit = GlmFit(response, np.vstack([model.basis, terms / scale]), null)
     z = critical("normal", 0.05 / pairs, ()) * design_effect**0.5
-    if not (found := _interval(fit, z, scale, robust=_needs_sandwich(model))):
+    if (logs := _log_interval(fit, z, robust=_needs_sandwich(model))) is None:
+        if fit.aliased[-1] and model.controls:
+            return {"note": "The ratio has no estimate: the feature follows from the controls."}
         return {"note": "The ratio has no finite estimate: the feature separates the events."}
-    (ratio, low, high), (name, label, noun) = found, RATIOS[response.likelihood]
-    how = (
-        f"is multiplied by {number(ratio, max(4, ratio_decimals(ratio, ratio) + 1))}"
-        if pair.x.ordered
-        else f"is {number(ratio)} times as high"
-    )
-    words = f"the {noun} of {pair.y.name} {how} {compared}"
+    logs, step, (name, label, noun) = logs / scale, 1.0, RATIOS[response.likelihood]
+    if pair.x.ordered and scale < 1 and np.abs(logs).max() > LARGEST_LOG_RATIO:
+        step = 10.0 ** math.floor(math.log10(scale))
+        label += f" for {step:g}"
+    ratio, low, high = np.exp(np.clip(logs * step, -700, 700)).tolist()
+    words = _in_words(pair, noun, ratio, compared, step)
     fields: dict[str, Any] = {"effect": effect(name, label, ratio, (low, high), words)}
     if pairs > 1:
         fields["note"] = f"The interval allows for picking the widest of {pairs:,} pairs of levels."
-    if (duration := model.target.duration) is not None:
-        fields["conditions"] = [_proportional(fit, len(terms))]
+    if response.sets:
+        fields["conditions"] = [_proportional(fit, len(terms), design_effect)]
         if len(pair.x) == 2 or pair.x.ordered:
-            picked = _hashed(duration, terms[0]) <= CONCORDANCE_ROWS / used.sum()
-            rows = np.flatnonzero(used & picked)
-            risk = terms[0, rows] * fit.beta[-1]
-            c = concordance(risk, duration[rows], response.y[rows], response.weight[rows])
-            fields["concordance"] = c if math.isfinite(c) else None
+            c = concordance(np.maximum(level, 0), response.sets, response.weight)
+            fields["concordance"] = (c if logs[0] >= 0 else 1 - c) if math.isfinite(c) else None
     return fields
 
 
@@ -187,9 +189,9 @@ def adjusted_risk_ratio(
         response = Response("poisson", response.y, response.weight, np.ones(len(codes)))
     fit = GlmFit(response, np.vstack([model.basis, inside]), None if binary else start)
     robust = binary or _needs_sandwich(model)
-    if not (found := _interval(fit, Z95 * design_effect**0.5, robust=robust)):
+    if (logs := _log_interval(fit, Z95 * design_effect**0.5, robust=robust)) is None:
         return None
-    ratio, low, high = found
+    ratio, low, high = np.exp(np.clip(logs, -700, 700)).tolist()
     if binary:
         what = f"risk of {target.name} = {bins.target.label(bins.target.event)}"
     else:

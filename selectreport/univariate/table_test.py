@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from selectreport.stats.column import Floats
+from selectreport.stats.column import Floats, kish
 from selectreport.stats.conditions import for_table
 from selectreport.stats.measurement import Statistic
 from selectreport.stats.overlap import Overlap
@@ -89,3 +89,11 @@ def weighted_table(subject: Subject, binned: Pair) -> np.ndarray:
     coding, shape = binned.coding(), (len(binned.x), len(binned.y))
     cells = np.ravel_multi_index((coding.x, coding.y), shape)
     return np.bincount(cells, coding.pick(weight), shape[0] * shape[1]).reshape(shape)
+
+
+def effective_rows(subject: Subject, binned: Pair) -> Floats:
+    """Of each of the target's groups."""
+    if (weight := subject.context.dataset.target.weight) is None:
+        return binned.y.counts.astype(float)
+    coding = binned.coding()
+    return kish(coding.pick(weight), coding.y)

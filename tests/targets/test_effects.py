@@ -160,3 +160,66 @@ def test_an_effect_that_fades_over_time_is_flagged(kind):
     first, *_, last = (period.effect for period in feature(results).stability.periods)
     assert first.low > 0.1 and last.low < 0 < last.high
     assert [f.name for f in results.features if "unstable" in f.flags] == ["x"]
+
+
+@pytest.fixture(scope="module")
+def sampled_down():
+    """The results of 61,000 loans, and of all 1,000 defaults with one in twenty of the others."""
+    rng, y = np.random.default_rng(0), np.arange(61_000) < 1000
+    risk = np.exp(0.7 * np.linspace(-1, 1, 20))
+    many = np.where(y, rng.choice(20, len(y), p=risk / risk.sum()), rng.integers(20, size=len(y)))
+    frame = pd.DataFrame({"many": np.char.add("L", many.astype(str)), "y": y})
+    frame["x"] = rng.normal(size=len(y)) + 0.4 * y
+    frame[[f"noise{i}" for i in range(20)]] = rng.choice([*"abcdefgh"], (len(y), 20))
+    tests = ["association", "information_value", "mutual_information"]
+    sample = frame[:4000].assign(w=np.where(y[:4000], 1, 20))
+    return analyze(frame, "y", tests=tests), analyze(
+        sample, "y", tests=tests, dataset={"weight": "w"}
+    )
+
+
+@pytest.mark.parametrize("name", ["many", "x"])
+def test_sampling_down_one_class_keeps_the_strength_and_the_bins(sampled_down, name):
+    whole, sample = (feature(results, name) for results in sampled_down)
+    assert sample.strength == approx(whole.strength, rel=0.15)
+    assert sample.strength_low > 0.02 and sample.strength_label != "negligible"
+    assert len(sample.chart.bins) >= len(whole.chart.bins) - 2
+
+
+def test_sampling_down_one_class_costs_little_power(sampled_down):
+    whole, sample = (results.policy.detectable_strength for results in sampled_down)
+    assert sample / whole == approx(((1 / 1000 + 1 / 3000) / (1 / 1000 + 1 / 60_000)) ** 0.5, 0.02)
+
+
+@pytest.mark.parametrize("test", ["information_value", "mutual_information"])
+def test_noise_scores_its_chance_level_when_one_class_is_sampled_down(sampled_down, test):
+    noise = [f for f in sampled_down[1].features if f.name.startswith("noise")]
+    found = [(t.statistic, t.chance) for f in noise for t in f.tests if t.test == test]
+    scored, chance = np.mean(found, axis=0)
+    assert scored == approx(chance, rel=0.3)
+
+
+def test_repeated_subjects_do_not_make_hazards_seem_to_cross():
+    rng = np.random.default_rng(0)
+    once = pd.DataFrame(rng.normal(size=(300, 40))).add_prefix("x")
+    once = once.assign(days=rng.exponential(size=300), y=rng.random(300) < 0.7, id=range(300))
+    results = analyze(pd.concat([once] * 4), SURVIVAL, dataset={"group": "id"}, tests=["cox"])
+    assert sum(not c.met for f in results.features for c in f.tests[0].conditions) <= 2
+
+
+@pytest.mark.parametrize("kind", ["counts", "survival"])
+def test_a_feature_that_follows_from_a_control_has_no_ratio(kind):
+    frame, spec = table(kind)
+    frame = frame.assign(site=[*"abcdef"] * 100, x=[0, 0, 0, 1, 1, 1] * 100)
+    test = feature(analyze(frame, spec["target"], features={"site": CONTROL})).tests[0]
+    assert test.effect is None and "follows from the controls" in test.note
+
+
+def test_a_ratio_names_the_step_that_it_is_for():
+    frame, spec = table("survival")
+    frame = frame.assign(x=frame["real0"] * 3e-4, grade=[1, 2, 5, 10] * 150)
+    declared = {"features": {"grade": {"type": "ordinal"}}, "other_features": "infer"}
+    results = analyze(frame, spec["target"], **declared)
+    tiny, plain, grade = (feature(results, n).tests[0].effect for n in ("x", "real0", "grade"))
+    assert tiny.value == approx(plain.value ** (1 / 3))
+    assert "for each 0.0001 units of x" in tiny.direction and "each unit" in grade.direction

@@ -78,3 +78,17 @@ def test_a_control_with_too_many_levels_is_refused():
 def test_a_third_status_gets_advice_that_suits_survival():
     with pytest.raises(SelectReportError, match="for the event and one for censoring"):
         analyze({"x": range(90), "days": range(1, 91), "y": [0, 1, 2] * 30}, SURVIVAL)
+
+
+@pytest.mark.parametrize("levels", [["1", "2"], ["2", "1"]])
+def test_of_one_and_two_the_event_is_two_in_either_order(levels):
+    frame = {"x": range(90), "days": range(1, 91), "y": [1, 2, 2] * 30}
+    results = analyze(frame, SURVIVAL | {"levels": levels})
+    assert results.target.positive == "2"
+    assert any("2 is taken as the event" in notice for notice in results.notices)
+
+
+def test_text_among_the_durations_gets_a_remedy_that_works():
+    frame = {"x": range(90), "days": ["lost", *map(str, range(1, 90))], "y": [0, 1] * 45}
+    with pytest.raises(SelectReportError, match=r"is the duration.*lost.*out with `where`"):
+        analyze(frame, SURVIVAL)

@@ -150,7 +150,9 @@ def test_concordance_counts_every_pair(rows):
     if pairs:
         risk, duration, event, weight = np.array(rows, float).T
         expected = np.average([p[1] for p in pairs], weights=[p[0] for p in pairs])
-        assert concordance(risk, duration, event > 0, weight) == approx(expected)
+        assert concordance(risk.astype(int), RiskSets(duration, event > 0), weight) == approx(
+            expected
+        )
 
 
 def test_strong_levels_with_steady_hazards_agree_with_statsmodels_and_pass_the_check():
@@ -178,3 +180,14 @@ def test_cox_fits_agree_with_statsmodels_however_many_times_are_tied(times, stra
     assert log_rank(days, event, stratum + (x[1] > 0)) == approx(
         sm.duration.survdiff(days, event, stratum + (x[1] > 0))[0]
     )
+
+
+@pytest.mark.parametrize(("months", "values", "events"), [(12, 2, 0.7), (10**6, 10**6, 0.02)])
+def test_the_concordance_of_a_long_table_agrees_with_counting_its_pairs(months, values, events):
+    rng = np.random.default_rng(0)
+    x, y = rng.integers(values, size=8000), rng.random(8000) < events
+    days = np.ceil(months * rng.random(8000) ** np.exp(-x / values))
+    later = (days > days[y, None]) | ((days == days[y, None]) & ~y)
+    expected = 0.5 + abs(np.sign(x - x[y, None])[later].mean()) / 2
+    found = feature(analyze({"x": x, "days": days, "y": y}, SURVIVAL, tests=["cox"]))
+    assert found.tests[0].concordance == approx(expected, abs=2e-4)

@@ -43,6 +43,7 @@ def part(results: ResultsFile, limits: Mapping[str, int]) -> dict[str, Any] | No
 def evidence_plots(results: ResultsFile, features: Sequence[Feature]) -> list[Plot]:
     """Weight of evidence by bin, for those of `features` that have it, by information value."""
     plots, ranks = [], {feature.rank for feature in features}
+    caption = "The WoE is weighted. The counts are of rows." * bool(results.target.effective_rows)
     for feature, _, _ in measured(results, "information_value"):
         if feature.rank not in ranks or not feature.chart:
             continue
@@ -55,5 +56,6 @@ def evidence_plots(results: ResultsFile, features: Sequence[Feature]) -> list[Pl
             cells = [*map(figures.whole, (bin.positives, negatives)), figures.fixed(bin.woe, 3)]
             rows.append(Row(bin.label, cells, aside=bin.kind != "value"))
         if bins:
-            plots.append(Plot([feature.name, "Pos.", "Neg.", "WoE"], rows, [panel], room=HALF))
+            heads = [feature.name, "Pos.", "Neg.", "WoE"]
+            plots.append(Plot(heads, rows, [panel], caption, room=HALF))
     return plots
