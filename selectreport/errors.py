@@ -19,6 +19,3 @@ class SetupError(SelectReportError):
     """The environment failed: a missing library, an unreachable server, a full disk."""
 
     exit_status = 3
-
-
-PROCESS_ENDED = "A process was ended, perhaps for memory. Try --jobs 1."

@@ -38,3 +38,16 @@ selectreport.analyze({"target": "x0"}, frame, jobs=2, progress=pause)
         build.kill()
     _, alive = psutil.wait_procs(workers, timeout=10)
     assert workers and all(p.status() == psutil.STATUS_ZOMBIE for p in alive)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the script is for a shell")
+def test_no_process_runs_a_file_of_the_working_folder(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).integers(2, size=(30, 2))).add_prefix("x")
+    frame.join(pd.DataFrame(0, frame.index, range(600))).to_csv(tmp_path / "a.csv", index=False)
+    (tmp_path / "a.yaml").write_text("{dataset: a.csv, target: x0}")
+    (tmp_path / "select.py").write_text("open('ran', 'w')")
+    (tmp_path / "ld").write_text("#!/bin/sh\necho > ran")
+    (tmp_path / "ld").chmod(0o755)
+    words = [sys.executable, "-P", "-m", "selectreport", "build", "a.yaml", "--jobs", "2"]
+    assert subprocess.run(words, cwd=tmp_path, capture_output=True).returncode == 0
+    assert not (tmp_path / "ran").exists()

@@ -226,6 +226,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Arrow's allocator would reserve a gigabyte at once, which counts against `ulimit`.
     os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "64MiB")
+    # Workers would otherwise import the user's own select.py or random.py from this folder.
+    os.environ["PYTHONSAFEPATH"] = "1"
     reuse_memory()
     sys.stdout, sys.stderr = forgiving(sys.stdout), forgiving(sys.stderr)
     status = SetupError.exit_status

@@ -111,8 +111,7 @@ class Context:
     @property
     def effective_rows(self) -> float:
         """How many independent rows of equal weight would give a test the same power."""
-        model = self.shared.settings.null_model
-        return (model.effective_rows if model else self.rows) / self.shared.mean_effect
+        return self.rows * self.shared.settings.efficiency / self.shared.mean_effect
 
     @cached_property
     def halves(self) -> Subsets:

@@ -18,7 +18,7 @@ lazy from joblib import Parallel, cpu_count, delayed
 lazy from joblib.externals.loky import get_reusable_executor
 
 from selectreport.data.streams import memory_limit
-from selectreport.errors import PROCESS_ENDED, SetupError, SpecError
+from selectreport.errors import SetupError, SpecError
 from selectreport.stats.column import Column
 from selectreport.univariate.evidence import FeatureContext
 
@@ -122,5 +122,5 @@ class Pool:
         try:
             found = dict(self.collect(step, _shared_out(work, context, names, jobs), len(names)))
         except BrokenExecutor:
-            raise SetupError(PROCESS_ENDED) from None
+            raise SetupError("A process was ended, perhaps for memory. Try --jobs 1.") from None
         return [found[name] for name in names]

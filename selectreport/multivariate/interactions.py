@@ -329,6 +329,7 @@ def add_interactions(context: Context, features: Sequence[Evidence]) -> None:
             (_test(context, terms, pair, targets.series, weight) for pair in hopeful),
             key=lambda test: test.evidence,
         )
+        found, worth = found.in_population(settings.efficiency), size * settings.efficiency
         feature, other = tested[owner], terms.sources[best.partner]
         names = feature.name, column.name
         why = f"The best of {count(products, 'product')} is with {other.margin.name}."
@@ -356,7 +357,9 @@ def add_interactions(context: Context, features: Sequence[Evidence]) -> None:
             )
             if 10**part.log10_p <= settings.alpha:
                 # The best of many products overstates its effect, unless it is significant.
-                explained = Explained.from_share(found.r**2, size - 1, 1, 1.0, inflation.factor)
+                explained = Explained.from_share(
+                    found.r**2, max(worth - 1, 3), 1, 1.0, inflation.factor
+                )
                 picture = None
                 if part.log10_p < (before.log10_p or 0):
                     own = terms.sources[best.own]

@@ -15,21 +15,6 @@ from selectreport.stats.survival import concordance
 from selectreport.wording import number
 
 
-def _modelled(fit: GlmFit) -> Floats:
-    """The sandwich with the variance that the model expects of each weighted row."""
-    weight, state = fit.response.weight, fit.state
-    expected = np.square(weight) * state.variance
-    scale = np.square(weight * state.residuals).sum() / expected.sum()
-    if fit.response.likelihood == "ols":
-        # A heavy row pulls the fit to itself, which hides its residual.
-        scale = max(scale, np.square(state.residuals).mean())
-    expected *= scale * len(weight) / max(len(weight) - len(fit.beta), 1)
-    terms = fit.terms
-    if state.hazards:
-        terms = terms - np.average(terms, 1, weight * state.variance)[:, None]
-    return fit.inverse @ (terms * expected) @ terms.T @ fit.inverse
-
-
 class RobustFit:
     """One fit for each response. Several classes are each fitted against the reference class."""
 
@@ -43,8 +28,8 @@ class RobustFit:
         self.diverging = np.array([fit.diverging for fit in fits])
         self.residuals = np.array([fit.response.weight * fit.state.residuals for fit in fits])
         self._robust = sandwich(fits)
-        self.covariance = self._robust if weighted else fits[0].covariance(robust=False)
-        self._modelled = block_diag(*map(_modelled, fits)) if weighted else None
+        self.covariance = self._robust if weighted else fits[0].covariance
+        self._modelled = block_diag(*(fit.modelled for fit in fits)) if weighted else None
         first = fits[0].response
         self.events = (
             self.n if first.likelihood == "ols" else min(np.count_nonzero(first.y), self.n)

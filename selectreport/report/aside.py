@@ -8,15 +8,20 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from selectreport.errors import PROCESS_ENDED, SetupError
-
 type Start[A, R] = Callable[[A], Callable[[], R]]
 """Takes a request, and returns a function that waits for its answer."""
+ANSWER = b"An answer follows.\n"
+"""It sets an answer apart from whatever else is printed, such as by Python's start-up files."""
+
+
+class ProcessEnded(Exception):
+    """The second process ended before it answered."""
 
 
 def serve() -> None:
     """Answers each request on standard input, until that closes. Errors are answers too."""
     gc.disable()  # Nearly all that the work makes is in use until it ends.
+    sys.stdout.flush()
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
     work, prepare = pickle.load(sys.stdin.buffer)
     with suppress(Exception):  # The work meets the same error, and reports it.
@@ -28,7 +33,7 @@ def serve() -> None:
             answer = work(request)
         except Exception as error:
             answer = error
-        pickle.dump(answer, answers)
+        answers.write(ANSWER + pickle.dumps(answer))
         answers.flush()
         gc.collect()
 
@@ -57,9 +62,10 @@ def aside[A, R](work: Callable[[A], R], prepare: Callable[[], object]) -> Iterat
         nonlocal unread
         unread = False
         try:
+            next(line for line in answers if line.endswith(ANSWER))
             return pickle.load(answers)
-        except OSError, EOFError, pickle.UnpicklingError:
-            return SetupError(PROCESS_ENDED)
+        except OSError, StopIteration, EOFError, pickle.UnpicklingError:
+            return ProcessEnded()
 
     def wait() -> R:
         if isinstance(answer := receive(), Exception):

@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 lazy from urllib.request import url2pathname
 
 from selectreport.errors import SetupError, SpecError
-from selectreport.report.aside import Start, aside
+from selectreport.report.aside import ProcessEnded, Start, aside
 lazy from selectreport.report.lookup import spec_yaml
 lazy from selectreport.report.templating import fill, may_load
 lazy from selectreport.results import ResultsFile
@@ -30,7 +30,7 @@ INSTALL = {
 
 
 class PdfUnavailable(SetupError):
-    """WeasyPrint, or a system library that it needs, is missing."""
+    """WeasyPrint, or a system library that it needs, is missing or has crashed."""
 
 
 class PrintJob(NamedTuple):
@@ -54,10 +54,17 @@ def start_pdf(page: str, results: ResultsFile, templates: Path | None) -> Callab
         ("spec.yaml", "The resolved spec", spec_yaml(results)),
     ]
     wait = _printer.get()(PrintJob(page, templates, files, results.provenance.date))
-    return lambda: _checked(wait(), templates)
+    return partial(_checked, wait, templates)
 
 
-def _checked(printed: Printed, templates: Path | None) -> bytes:
+def _checked(wait: Callable[[], Printed], templates: Path | None) -> bytes:
+    try:
+        printed = wait()
+    except ProcessEnded:
+        raise PdfUnavailable(
+            "The process that prints the PDF was ended, for lack of memory or by a fault in "
+            "WeasyPrint's libraries. Leave the PDF out with --format html,json."
+        ) from None
     if printed.lacks_glyphs:
         warnings.warn(
             "The PDF shows empty boxes for characters that no installed font has. Install a font "
@@ -90,7 +97,7 @@ def _print(job: PrintJob) -> Printed:
 def _prepare() -> None:
     if sys.platform == "linux":
         # For each name that its libraries have on other systems, ctypes would run gcc and ld.
-        os.environ["PATH"] = ""
+        os.environ["PATH"] = os.devnull
     _import_weasyprint()
 
 

@@ -80,6 +80,13 @@ class Column:
         return replace(self, values=self.values[rows], special=special, **extras)
 
 
+def rows_worth(weight: Floats, residuals: Floats) -> float:
+    """How many rows of equal weight would test a feature against these residuals as precisely."""
+    squares = np.square(np.atleast_2d(residuals)).sum(axis=0)
+    weighted = float(np.square(weight) @ squares)
+    return float(weight.sum() * (weight @ squares)) / weighted if weighted else float(len(weight))
+
+
 def kish(weight: Floats, groups: Ints | None = None) -> Floats:
     """The effective sample size under unequal weights (Kish 1965), of each group or of all rows.
 

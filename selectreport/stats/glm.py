@@ -55,7 +55,12 @@ class Response:
         return Ties.of(self.sets, self.weight)
 
     @cached_property
-    def _weighted(self) -> Floats:
+    def weighted(self) -> bool:
+        """Whether the rows that take part have other weights than 1."""
+        return bool(((self.weight != 0) & (self.weight != 1)).any())
+
+    @cached_property
+    def _weighted_y(self) -> Floats:
         return self.weight * self.y
 
     def state(self, eta: Floats) -> State:
@@ -66,23 +71,23 @@ class Response:
         if self.likelihood == "logistic":
             mean = special.expit(eta)
             return State(
-                float(self._weighted @ eta - weight @ np.logaddexp(0, eta)),
+                float(self._weighted_y @ eta - weight @ np.logaddexp(0, eta)),
                 y - mean,
                 mean * (1 - mean),
             )
         if self.sets is None:
             assert self.exposure is not None
             mean = self.exposure * np.exp(eta)
-            return State(float(self._weighted @ eta - weight @ mean), y - mean, mean)
+            return State(float(self._weighted_y @ eta - weight @ mean), y - mean, mean)
         found = Hazards(self.sets, np.exp(eta), weight, self.ties)
-        log_likelihood = float(self._weighted @ eta - found.share @ np.log(found.total))
+        log_likelihood = float(self._weighted_y @ eta - found.share @ np.log(found.total))
         return State(log_likelihood, y - found.expected, found.expected, found)
 
     @property
     def intercept(self) -> float:
         """Of the model without any feature."""
         total = self.weight.sum() if self.exposure is None else self.weight @ self.exposure
-        mean = float(self._weighted.sum() / total)
+        mean = float(self._weighted_y.sum() / total)
         if self.likelihood in ("ols", "cox"):
             return mean if self.likelihood == "ols" else 0.0
         mean = max(mean, 1e-12)
@@ -161,19 +166,38 @@ class GlmFit:
             return self.inverse[:, 1:] @ (scores * self.response.weight)
         return self.inverse @ (self.terms * (self.state.residuals * self.response.weight))
 
-    def covariance(self, *, robust: bool) -> Floats:
-        """Of counts, the model's is a negative binomial's, widened wherever the robust one is."""
-        response, inverse = self.response, self.inverse
-        if not robust and response.likelihood != "poisson":
-            return inverse
-        if robust:
-            return sandwich([self])
-        n, mean = int(np.count_nonzero(response.weight)), self.state.variance
-        extra = overdispersion(response, self.state) * n / max(n - len(self.beta), 1)
-        model = inverse @ gram(self.terms, response.weight**2 * mean * (1 + extra * mean)) @ inverse
-        variances = np.square(self.influence).sum(axis=1) * n / max(n - 1, 1)
-        wider = np.maximum(variances / np.maximum(np.diag(model), 1e-300), 1) ** 0.5
-        return model * np.outer(wider, wider)
+    @cached_property
+    def modelled(self) -> Floats:
+        """The sandwich, with the variance that the model expects of each row.
+
+        Counts have a negative binomial's. Weights may follow the target, so under them the
+        variances are scaled to the total of the scores' squares.
+        """
+        response, state, terms = self.response, self.state, self.terms
+        weight, n = response.weight, int(np.count_nonzero(response.weight))
+        expected, room = np.square(weight) * state.variance, n / max(n - len(self.beta), 1)
+        if response.likelihood == "poisson":
+            expected *= 1 + overdispersion(response, state) * room * state.variance
+        if response.weighted:
+            scale = np.square(weight * state.residuals).sum() / expected.sum()
+            if response.likelihood == "ols":
+                # A heavy row pulls the fit to itself, which hides its residual.
+                scale = max(scale, np.square(state.residuals).mean())
+            expected *= scale * room
+        if state.hazards:
+            terms = terms - np.average(terms, 1, weight * state.variance)[:, None]
+        return self.inverse @ gram(terms, expected) @ self.inverse
+
+    @property
+    def covariance(self) -> Floats:
+        """The model's. For counts or weights, it is widened wherever the robust one is wider."""
+        response = self.response
+        if response.likelihood != "poisson" and not response.weighted:
+            return self.inverse
+        n = int(np.count_nonzero(response.weight))
+        robust = np.square(self.influence).sum(axis=1) * n / max(n - 1, 1)
+        wider = np.maximum(robust / np.maximum(np.diag(self.modelled), 1e-300), 1) ** 0.5
+        return self.modelled * np.outer(wider, wider)
 
 
 def sandwich(fits: Sequence[GlmFit]) -> Floats:

@@ -7,6 +7,7 @@ because the residuals' variance then differs from row to row, so the variance is
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ lazy from scipy.sparse import csc_array
 
 from selectreport.errors import DataError
 from selectreport.stats.bins import commonest
-from selectreport.stats.column import Column, Floats, Ints
+from selectreport.stats.column import Column, Floats, Ints, rows_worth
 from selectreport.stats.conditions import near_normal
 from selectreport.stats.families import FAMILIES
 from selectreport.stats.glm import GlmFit, Response, State, gram, inverse_gram, overdispersion
@@ -283,11 +284,11 @@ class NullModel:
         basis = _spanning([*self.basis[1:, rows], *terms], len(rows))
         return Residuals.of(response, GlmFit(response, basis).state, basis)
 
-    @property
-    def effective_rows(self) -> float:
-        """How many rows of equal weight would give a score the same precision."""
-        weight, squares = self.fits[-1].response.weight, np.square(self.fits[-1].state.residuals)
-        return float(weight.sum() * (weight @ squares) / max(np.square(weight) @ squares, 1e-300))
+    @cached_property
+    def efficiency(self) -> float:
+        """What a row is worth to a test, in rows of equal weight."""
+        fit = self.fits[-1]
+        return rows_worth(fit.response.weight, fit.state.residuals) / len(fit.response.y)
 
     def series(self) -> Floats:
         """The standardised scores of each response."""

@@ -82,6 +82,10 @@ class Correlation(NamedTuple):
     products: Floats
     """Each row's part of the score."""
 
+    def in_population(self, efficiency: float) -> Correlation:
+        """Where one series is weighted, r is on the scale of the rows that the sample is worth."""
+        return self._replace(r=max(-1.0, min(self.r / efficiency**0.5, 1.0)))
+
 
 def correlate(x: Floats, y: Floats) -> Correlation:
     """Both series have mean 0. The variance is the larger of the robust and the shuffling one.

@@ -239,6 +239,7 @@ def _changes(context: FeatureContext, planned: Planned, weight: float) -> Part:
     assert dependence and xs is not None
     tried = [(correlate(x, y), x, y) for x in xs for y in context.target_changes]
     found, x, y = max(tried, key=lambda entry: round(abs(entry[0].z), 9))
+    found = found.in_population(planned.settings.efficiency)
     left = dependence.between(None, [standard(x)], [standard(y)])
     names, why = (planned.column.name, context.target.margin.name), "Rows depend on each other."
     result = score_result(
@@ -323,7 +324,8 @@ def run_tests(context: FeatureContext, planned: Planned) -> Evidence:
     values = None if asked.screen else pair
     bins = Bins.of(values, missingness, target)
     if settings.described:
-        evidence.leak = leaks.leak_sign(values, missingness, target, found.strength.value)
+        weight, strength = context.dataset.target.weight, found.strength.value
+        evidence.leak = leaks.leak_sign(values, missingness, context.target, weight, strength)
         evidence.leak = evidence.leak or leaks.follow_up_sign(values, context.dataset.target)
         _picture(context, planned, bins, max(f.inflation.factor for f in findings))
     subject = Subject(

@@ -37,6 +37,10 @@ class TestSettings:
     described: bool = True
     """A probe is not: it needs no chart, no fit of its own and no search for a leak."""
 
+    @property
+    def efficiency(self) -> float:
+        return self.null_model.efficiency if self.null_model else 1.0
+
     def inflation(self, overlap: Overlap) -> Inflation:
         return self.dependence.of_overlap(overlap) if self.dependence else Inflation()
 

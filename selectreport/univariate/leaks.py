@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from selectreport.stats.bins import MOST_LEVELS
-from selectreport.stats.column import Column
+from selectreport.stats.column import Column, Floats
 from selectreport.stats.margin import Margin
 from selectreport.stats.overlap import Overlap
-from selectreport.stats.pair import CellCounts, Pair
+from selectreport.stats.pair import CellCounts, Coded, Pair
 from selectreport.wording import number, percent
 
 STRENGTH = 0.98
@@ -123,16 +123,19 @@ def _has_spike(x: Margin) -> bool:
     return bool(x.type != "categorical" and marked and 10 * x.counts[usual] >= x.n)
 
 
-def _pure_class(table: np.ndarray, totals: np.ndarray, bar: Bar) -> tuple[int, float, float] | None:
-    """Quasi-complete separation (Albert and Anderson 1984) in some rows of a table of counts.
+def _pure_class(tables: np.ndarray, sums: np.ndarray, bar: Bar) -> tuple[int, float, float] | None:
+    """Quasi-complete separation (Albert and Anderson 1984) in some rows of a table.
 
-    Gives the class, its share of those rows, and their share of it.
+    The table and the classes' totals each come as counts and then as weights. Gives the class, its
+    share of those rows, and their share of it.
     """
-    sizes, base = np.maximum(table.sum(axis=1, keepdims=True), 1), totals / totals.sum()
+    (counts, table), (rows, totals) = tables, sums
+    sizes = np.maximum(table.sum(axis=1, keepdims=True), 1e-300)
+    telling = counts * np.log(rows / rows.sum()) <= np.log(BY_CHANCE)
+    telling &= table / totals >= LIKELIHOOD_RATIO * (sizes - table) / (totals.sum() - totals)
     for least_share, least_purity in bar.limits:
-        pure = (table >= least_purity * sizes) & (table * np.log(base) <= np.log(BY_CHANCE))
-        pure &= table / totals >= LIKELIHOOD_RATIO * (sizes - table) / (totals.sum() - totals)
-        held = (table * pure).sum(axis=0) * (base < bar.largest_class)
+        pure = telling & (table >= least_purity * sizes)
+        held = (table * pure).sum(axis=0) * (totals < bar.largest_class * totals.sum())
         best = int((held / totals).argmax())
         if held[best] >= least_share * totals[best]:
             return best, held[best] / sizes[pure[:, best]].sum(), held[best] / totals[best]
@@ -142,32 +145,39 @@ def _pure_class(table: np.ndarray, totals: np.ndarray, bar: Bar) -> tuple[int, f
 def _after_the_event(
     values: Pair | None,
     missingness: Pair | None,
-    target: Margin,
+    coded: Coded,
+    weight: Floats | None,
     place: np.ndarray,
     names: list[str],
 ) -> str | None:
     """A discrete part of the feature that nearly only one class has."""
-    totals = np.bincount(place, target.counts)
+    target = coded.margin
+    mass = target.counts if weight is None else np.bincount(coded.codes, weight)
+    totals = np.array([np.bincount(place, target.counts), np.bincount(place, mass)])
 
     def by_class(pair: Pair, part: np.ndarray) -> np.ndarray:
-        x, y, weight = pair.cells
-        merged = CellCounts(
-            part.take(x), place[np.searchsorted(target.keys, pair.y.keys)].take(y), weight
-        )
-        return merged.table(int(part.max()) + 1, len(totals))
+        classes = place[np.searchsorted(target.keys, pair.y.keys)]
+        shape, (x, y, rows) = (int(part.max()) + 1, len(names)), pair.cells
+        counts = CellCounts(part.take(x), classes.take(y), rows).table(*shape)
+        table: np.ndarray = counts
+        if weight is not None:
+            coding = pair.coding()
+            cells = np.ravel_multi_index((part.take(coding.x), classes.take(coding.y)), shape)
+            table = np.bincount(cells, coding.pick(weight), counts.size).reshape(shape)
+        return np.array([counts, table])
 
     parts = []
     if missingness:
-        present, absent = by_class(missingness, np.arange(2))
+        present, absent = np.split(by_class(missingness, np.arange(2)), 2, axis=1)
         parts += [
-            ("it has a value", present[None], SOMETHING),
-            ("it is missing", absent[None], NOTHING),
+            ("it has a value", present, SOMETHING),
+            ("it is missing", absent, NOTHING),
         ]
     if values and not values.x.quantity:
         parts.append(("it has certain levels", by_class(values, np.arange(len(values.x))), LEVELS))
     if values and _has_spike(values.x):
         unusual = np.arange(len(values.x)) != values.x.counts.argmax()
-        usual, other = by_class(values, unusual * 1)[:, None]
+        usual, other = np.split(by_class(values, unusual * 1), 2, axis=1)
         parts += [
             ("it is not at its usual value", other, SOMETHING),
             ("it is at its usual value", usual, NOTHING),
@@ -208,10 +218,14 @@ def _nearly_copies(pair: Pair, strength: float) -> bool:
 
 
 def leak_sign(
-    values: Pair | None, missingness: Pair | None, target: Margin, strength: float
+    values: Pair | None,
+    missingness: Pair | None,
+    target: Coded,
+    weight: Floats | None,
+    strength: float,
 ) -> str | None:
     """How a feature gives the target away by itself, if it does."""
-    name = target.name
+    name = target.margin.name
     if values and _separates(values):
         return f"It tells {name} without error on every row where it has a value"
     if values and _nearly_separates(values):
@@ -223,7 +237,8 @@ def leak_sign(
     if any(pair and _nearly_copies(pair, strength) for pair in (values, missingness)):
         return f"It gives {name} with only a few errors"
     signs = (
-        _after_the_event(values, missingness, target, *classes) for classes in _classes(target)
+        _after_the_event(values, missingness, target, weight, *classes)
+        for classes in _classes(target.margin)
     )
     return next(filter(None, signs), None)
 

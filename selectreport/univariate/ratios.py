@@ -9,7 +9,7 @@ import numpy as np
 from selectreport.results import Condition, Effect, TestResult
 from selectreport.stats.bins import commonest
 from selectreport.stats.column import Floats, Ints
-from selectreport.stats.glm import GlmFit, Response
+from selectreport.stats.glm import GlmFit, Response, sandwich
 from selectreport.stats.measurement import effect
 from selectreport.stats.null_model import NullModel
 from selectreport.stats.pair import Pair
@@ -77,16 +77,11 @@ def _contrast(model: NullModel, pair: Pair) -> _Contrast | None:
     )
 
 
-def _needs_sandwich(model: NullModel) -> bool:
-    """The errors of counts are never under the robust ones anyway."""
-    return model.target.weight is not None and model.target.exposure is None
-
-
-def _log_interval(fit: GlmFit, z: float, *, robust: bool) -> Floats | None:
+def _log_interval(fit: GlmFit, z: float, *, robust: bool = False) -> Floats | None:
     """The last coefficient, and its limits `z` standard errors away, if it has an estimate."""
     if fit.diverging[-1] or fit.aliased[-1]:
         return None
-    half = z * fit.covariance(robust=robust)[-1, -1] ** 0.5
+    half = z * (sandwich([fit]) if robust else fit.covariance)[-1, -1] ** 0.5
     return fit.beta[-1] + np.array([0, -half, half])
 
 
@@ -134,10 +129,11 @@ def ratio_fields(model: NullModel, pair: Pair, design_effect: float) -> dict[str
         response = replace(response, weight=response.weight * used)
     fit = GlmFit(response, np.vstack([model.basis, terms / scale]), null)
     z = critical("normal", 0.05 / pairs, ()) * design_effect**0.5
-    if (logs := _log_interval(fit, z, robust=_needs_sandwich(model))) is None:
+    if (logs := _log_interval(fit, z)) is None:
+        why = "the feature separates the events"
         if fit.aliased[-1] and model.controls:
-            return {"note": "The ratio has no estimate: the feature follows from the controls."}
-        return {"note": "The ratio has no finite estimate: the feature separates the events."}
+            why = "the controls already tell apart the rows that it compares"
+        return {"note": f"The ratio has no finite estimate: {why}."}
     logs, step, (name, label, noun) = logs / scale, 1.0, RATIOS[response.likelihood]
     if pair.x.ordered and scale < 1 and np.abs(logs).max() > LARGEST_LOG_RATIO:
         step = 10.0 ** math.floor(math.log10(scale))
@@ -188,7 +184,7 @@ def adjusted_risk_ratio(
     if binary:
         response = Response("poisson", response.y, response.weight, np.ones(len(codes)))
     fit = GlmFit(response, np.vstack([model.basis, inside]), None if binary else start)
-    robust = binary or _needs_sandwich(model)
+    robust = binary and not response.weighted
     if (logs := _log_interval(fit, Z95 * design_effect**0.5, robust=robust)) is None:
         return None
     ratio, low, high = np.exp(np.clip(logs, -700, 700)).tolist()

@@ -8,7 +8,7 @@ import numpy as np
 
 from selectreport.results import ComparedBin, Estimate, FeatureValidation, SampleFigures
 from selectreport.results.psi import is_shift, psi
-from selectreport.stats.column import Column, Floats, Ints
+from selectreport.stats.column import Column, Floats, Ints, kish, rows_worth
 from selectreport.stats.disclosure import fewest_shown
 from selectreport.stats.scorecard import Binning, class_table, gini, weigh
 from selectreport.stats.tails import Z95
@@ -63,8 +63,8 @@ class Binned(NamedTuple):
         return self.target - self.overall * self.over
 
     @property
-    def effective_rows(self) -> float:
-        return float(self.weight.sum() ** 2 / np.square(self.weight).sum())
+    def worth(self) -> float:
+        return rows_worth(self.weight, self.residuals)
 
     @property
     def spread(self) -> float:
@@ -83,7 +83,7 @@ def _correlation(
     products = (x * y).sum(axis=0) / scale
     r = float(products @ share)
     robust = float(np.square(share * (products - r)).sum())
-    return r, math.sqrt(max(robust, 1 / len(y) / sample.effective_rows) * design_effect)
+    return r, math.sqrt(max(robust, 1 / len(y) / sample.worth) * design_effect)
 
 
 def _figures(
@@ -150,11 +150,11 @@ def compare_samples(
     )
     scores, counts = samples[0].means(size), [np.bincount(own, minlength=size) for own in codes]
     first, second = (_correlation(sample, scores, design_effects[0]) for sample in samples)
-    chance = binning.chance_df * design_effects[0] / samples[0].effective_rows
+    chance = binning.chance_df * design_effects[0] / samples[0].worth
     room = min(samples[1].spread / (samples[0].spread or 1.0), 1)
     faults = _effect_faults(first, second, chance, room) if first and second else {}
     index = psi(*(s.mass(size)[counts[0] + counts[1] > 0].tolist() for s in samples))
-    if is_shift(index, size - 1, *(s.effective_rows / design_effects[1] for s in samples)):
+    if is_shift(index, size - 1, *(kish(s.weight).item() / design_effects[1] for s in samples)):
         faults["shifts"] = (
             f"Its distribution shifts in the validation rows (PSI {number(index, 2)})."
         )

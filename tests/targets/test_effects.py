@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from pytest import approx
+from scipy.special import expit
 
 from selectreport.report import render
 from tests.running import analyze, evidence, feature
@@ -212,7 +214,7 @@ def test_a_feature_that_follows_from_a_control_has_no_ratio(kind):
     frame, spec = table(kind)
     frame = frame.assign(site=[*"abcdef"] * 100, x=[0, 0, 0, 1, 1, 1] * 100)
     test = feature(analyze(frame, spec["target"], features={"site": CONTROL})).tests[0]
-    assert test.effect is None and "follows from the controls" in test.note
+    assert test.effect is None and "the controls already tell apart" in test.note
 
 
 def test_a_ratio_names_the_step_that_it_is_for():
@@ -223,3 +225,58 @@ def test_a_ratio_names_the_step_that_it_is_for():
     tiny, plain, grade = (feature(results, n).tests[0].effect for n in ("x", "real0", "grade"))
     assert tiny.value == approx(plain.value ** (1 / 3))
     assert "for each 0.0001 units of x" in tiny.direction and "each unit" in grade.direction
+
+
+def case_control(cases, controls, weight=50):
+    """1,000 events and 1,000 other rows, of which so many have x = 1."""
+    x = np.r_[np.arange(1000) < cases, np.arange(1000) < controls] * 1
+    return pd.DataFrame({"x": x, "y": np.repeat([1, 0], 1000), "w": np.repeat([1, weight], 1000)})
+
+
+@pytest.mark.parametrize(("controls", "reason"), [(12, "significant"), (0, "leakage")])
+def test_a_leak_is_judged_on_the_weighted_shares(controls, reason):
+    assert feature(analyze(case_control(650, controls), dataset={"weight": "w"})).reason == reason
+
+
+def test_counts_sampled_by_event_have_the_robust_intervals():
+    frame = case_control(200, 100)
+    found = feature(analyze(frame, {"name": "y", "type": "count"}, dataset={"weight": "w"}))
+    terms, poisson = sm.add_constant(frame["x"]), sm.families.Poisson()
+    fit = sm.GLM(frame["y"], terms, poisson, var_weights=frame["w"]).fit(cov_type="HC0")
+    ratio, rate = found.tests[0].effect, found.chart.bins[0].estimates[0]
+    assert [ratio.low, ratio.high] == approx([*np.exp(fit.conf_int().loc["x"])], rel=0.05)
+    assert [rate.low, rate.high] == approx([*np.exp(fit.conf_int().loc["const"])], rel=0.05)
+
+
+def test_weighted_hazard_ratios_of_rare_flags_cover_the_truth():
+    rng, missed = np.random.default_rng(0), []
+    for _ in range(3):
+        frame = pd.DataFrame(rng.random((2000, 40)) < 0.015).add_prefix("x")
+        frame["w"], frame["days"] = rng.lognormal(0, 1.5, 2000), rng.exponential(size=2000)
+        frame["y"] = rng.random(2000) < 0.5
+        results = analyze(frame, SURVIVAL, dataset={"weight": "w"}, tests=["cox"])
+        missed += [not e.low < 1 < e.high for f in results.features if (e := f.tests[0].effect)]
+    assert len(missed) > 100 and np.mean(missed) < 0.11
+
+
+def loans(slopes, rows=100_000):
+    """A population with about 2% of defaults, and those with one in fifty of the other rows."""
+    rng = np.random.default_rng(2)
+    frame = pd.DataFrame(rng.normal(size=(rows, 4))).add_prefix("x")
+    frame["y"] = rng.random(rows) < expit(-4.4 + (frame * slopes).sum(axis=1))
+    sample = frame[frame["y"] | (rng.random(rows) < 0.02)]
+    return frame, sample.assign(w=np.where(sample["y"], 1, 50))
+
+
+def test_an_interaction_in_a_sample_has_the_strength_of_its_population():
+    frame, sample = loans([0.9, 0.5, 0.3, 0.2])
+    whole, part = analyze(frame), analyze(sample, dataset={"weight": "w"})
+    for name in frame.columns[:4]:
+        assert feature(part, name).strength == approx(feature(whole, name).strength, abs=0.02)
+
+
+def test_validation_sees_an_effect_turn_in_a_sample():
+    parts = [loans([slope, 0.5, 0, 0])[1].assign(part=slope) for slope in (0.5, -0.5)]
+    dataset = {"weight": "w", "validation": {"part": -0.5}}
+    results = analyze(pd.concat(parts), dataset=dataset)
+    assert [[*feature(results, n).validation.faults] for n in ("x0", "x1")] == [["turns"], []]

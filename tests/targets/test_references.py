@@ -176,7 +176,7 @@ def test_cox_fits_agree_with_statsmodels_however_many_times_are_tied(times, stra
     fit = GlmFit(Response("cox", event * 1.0, np.ones(200), sets=sets), np.r_[[[1] * 200], x])
     expected = sm.PHReg(days, x.T, event, strata=stratum, ties="efron").fit()
     assert fit.beta[1:] == approx(expected.params, abs=1e-7)
-    assert np.diag(fit.covariance(robust=False))[1:] ** 0.5 == approx(expected.bse, rel=1e-4)
+    assert np.diag(fit.covariance)[1:] ** 0.5 == approx(expected.bse, rel=1e-4)
     assert log_rank(days, event, stratum + (x[1] > 0)) == approx(
         sm.duration.survdiff(days, event, stratum + (x[1] > 0))[0]
     )
