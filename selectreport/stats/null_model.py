@@ -211,10 +211,16 @@ class Residuals:
         Light rows get little of that relief: they may stand out only because no heavy row of the
         other outcome was sampled beside them.
         """
-        centred = self.scores[rows] - self.slope[rows] * shift
-        relieved = np.square(centred) / np.maximum(1 + self.growth[rows] * shift, 1)
-        plain = np.square(self.scores[rows])
-        return (plain + self.heaviness[rows] * (relieved - plain)) * self.restored[rows]
+        relieved = np.square(self.scores[rows] - self.slope[rows] * shift)
+        relieved /= np.maximum(1 + self.growth[rows] * shift, 1)
+        relieved *= self._parts[0][rows]
+        return relieved + self._parts[1][rows]
+
+    @cached_property
+    def _parts(self) -> tuple[Floats, Floats]:
+        """The factor on a relieved square, and the part of the plain square that stays."""
+        plain = (1 - self.heaviness) * np.square(self.scores)
+        return self.heaviness * self.restored, plain * self.restored
 
 
 def _deskewed(total: Floats, variance: Floats, jump: Floats) -> Floats:

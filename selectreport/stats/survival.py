@@ -6,9 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from selectreport.stats.column import Floats, Ints
-from selectreport.stats.margin import fewest_rows
 
-CURVE_POINTS = 41
 CONCORDANCE_STEPS = 512
 """Past so many risks or times of events, concordance takes neighbouring ones as equal."""
 
@@ -40,17 +38,17 @@ class RiskSets:
         self._ties = np.unique(self.before[self._tied], return_index=True, return_counts=True)[1:]
 
     @cached_property
-    def grid(self) -> tuple[Floats, Ints]:
-        """Even times for a curve, short of the last few rows, and how many each row reaches."""
-        last = 2 * fewest_rows(len(self.duration))
-        times = np.linspace(0, np.partition(self.duration, -last)[-last], CURVE_POINTS)
-        return times, np.searchsorted(times, self.duration, "right").astype(np.int8)
+    def in_order(self) -> tuple[Ints, Floats, np.ndarray]:
+        """The rows by time, with their durations and events. At one time, events come first."""
+        order = np.argsort(self.event == 0, kind="stable")
+        order = order[np.argsort(self.duration[order], kind="stable")]
+        return order, self.duration[order], self.event[order] > 0
 
     @cached_property
     def places(self) -> Ints:
         """Each row's place in time, where a censored row follows the events of its own time."""
         times = np.cumulative_sum(self.before == np.arange(len(self.before)), include_initial=True)
-        return _coarse(2 * times.take(self.seen) + (self.event == 0), 2 * CONCORDANCE_STEPS + 2)
+        return _coarse(2 * times.take(self.seen) + (self.event == 0), 2 * CONCORDANCE_STEPS)
 
     def at_risk(self, values: Floats) -> Floats:
         """For each event, the sum of the rows' values over the rows at risk."""
@@ -141,20 +139,14 @@ def log_rank(duration: Floats, event: np.ndarray, group: Ints) -> float:
     return float(excess @ np.linalg.pinv(variance, 1e-12, hermitian=True) @ excess)
 
 
-def kaplan_meier(sets: RiskSets, weight: Floats, rows: Ints, times: Floats) -> Floats:
-    """The share of these rows without an event by each of `times`. The sets have no strata."""
-    seen, weight = sets.seen.take(rows), weight.take(rows)
-    leaving, dying = (
-        np.bincount(seen, values)[1:] for values in (weight, weight * sets.event.take(rows))
-    )
-    at = np.flatnonzero(leaving > 0)
-    left = np.cumprod(1 - dying.take(at) / _from_the_end(leaving.take(at)))
-    return np.append(1, np.clip(left, 0, 1))[np.searchsorted(sets.times.take(at), times, "right")]
+def kaplan_meier(weight: Floats, event: np.ndarray) -> Floats:
+    """The share without an event at first, and after each of these rows, which are in order."""
+    left = np.maximum(1 - weight * event / _from_the_end(weight), 0)
+    return np.cumulative_prod(left, include_initial=True)
 
 
 def _coarse(ranks: Ints, most: int) -> Ints:
-    size = int(ranks.max()) + 1
-    return ranks.astype(np.intp) * min(most, size) // size
+    return ranks >> (int(ranks.max()) // most).bit_length()
 
 
 def concordance(ranks: Ints, sets: RiskSets, weight: Floats) -> float:

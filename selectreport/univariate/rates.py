@@ -7,11 +7,11 @@ from selectreport.stats.bins import commonest
 from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.margin import fewest_rows
 from selectreport.stats.pair import Coded
-from selectreport.stats.survival import CURVE_POINTS, RiskSets, kaplan_meier
+from selectreport.stats.survival import RiskSets, kaplan_meier
 from selectreport.stats.tails import Z95
 from selectreport.univariate.chart import MOST_SERIES
 
-AT_RISK_EVERY = 10
+CURVE_POINTS, AT_RISK_EVERY = 41, 10
 
 
 def outcomes(coded: Coded) -> list[Floats]:
@@ -64,26 +64,20 @@ def _ratios(
 
 
 def _curves(sets: RiskSets, target: Column, codes: Ints, size: int) -> Curves:
-    (times, reached), fewest = sets.grid, fewest_rows(len(codes))
-    counts = np.bincount(
-        codes * (CURVE_POINTS + 1) + reached, minlength=(size + 1) * (CURVE_POINTS + 1)
-    )
-    at_risk = np.cumsum(counts.reshape(size + 1, -1)[:, ::-1], axis=1)[:, -2::-1]
-    weight = target.weights
-    survival = [
-        [
-            value if rows >= fewest else None
-            for value, rows in zip(
-                kaplan_meier(sets, weight, np.flatnonzero(codes == k), times).tolist(),
-                at_risk[k],
-                strict=True,
-            )
-        ]
-        for k in range(size)
-    ]
-    return Curves(
-        times=times.tolist(), survival=survival, at_risk=at_risk[:size, ::AT_RISK_EVERY].tolist()
-    )
+    """At even times, short of the last few rows."""
+    (order, duration, event), fewest = sets.in_order, fewest_rows(len(codes))
+    times = np.linspace(0, duration[-2 * fewest], CURVE_POINTS)
+    before, by = np.searchsorted(duration, times), np.searchsorted(duration, times, "right")
+    codes, weight = codes.take(order), target.weights.take(order)
+    survival, at_risk = [], []
+    for rows in (np.flatnonzero(codes == k) for k in range(size)):
+        shares = kaplan_meier(weight.take(rows), event.take(rows))[rows.searchsorted(by)]
+        left = len(rows) - rows.searchsorted(before)
+        survival.append(
+            [s if n >= fewest else None for s, n in zip(shares.tolist(), left, strict=True)]
+        )
+        at_risk.append(left[::AT_RISK_EVERY].tolist())
+    return Curves(times=times.tolist(), survival=survival, at_risk=at_risk)
 
 
 def reweighed(
