@@ -50,7 +50,7 @@ def _ratios(
         # Wilson's interval, at the number of rows that gives this variance. A rate has no ceiling.
         spread = value * (1 - value) if shares else value
         # Events may be sampled more often than other rows, and so weigh less.
-        if expected := float(weight @ y / mass.sum() * (weight @ mass)):
+        if expected := float(weight @ y / (mass.sum() or 1) * (weight @ mass)):
             typical *= np.where(shares & (value > 0.5), 1, np.square(weight) @ y / expected)
         k = np.where(spread > 0, variance / np.maximum(spread, 1e-300), typical * design_effect)
         k = Z95**2 * (k if shares else np.maximum(k, typical))
