@@ -13,21 +13,17 @@ import numpy as np
 from scipy import special
 
 from selectreport.execution.context import Context
-from selectreport.results import Bin, Chart, Effect
-from selectreport.stats.bins import fold, quantile_bins
+from selectreport.multivariate.interaction_chart import pair_chart
 from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.dependence import Inflation, standard
 from selectreport.stats.glm import inverse_gram
 from selectreport.stats.intervals import Explained
-from selectreport.stats.margin import Margin, fewest_rows, midranks
-from selectreport.stats.pair import Coded, Coding, Pair
+from selectreport.stats.margin import midranks
+from selectreport.stats.pair import Coded
 from selectreport.stats.score import Contrasts, Correlation, correlate
 from selectreport.stats.tails import chi2_tail
 from selectreport.univariate.association import Part
-from selectreport.univariate.chart import Bins, chart
 from selectreport.univariate.evidence import Evidence, strongest_first
-from selectreport.univariate.rates import reweighed
-from selectreport.univariate.risk import risk_ratio
 from selectreport.univariate.scores import score_halves, score_result
 from selectreport.univariate.searches import may_be_classes
 from selectreport.wording import count
@@ -35,7 +31,7 @@ from selectreport.wording import count
 CELLS, SMALLEST_SAMPLE = 10_000_000, 2_500
 PRODUCTS = 1.2e10
 """Rows × contrasts × partners' contrasts × target's contrasts. Past this, partners are fewer."""
-BLOCK, FEWEST_PARTNERS, PANELS = 512, 20, 4
+BLOCK, FEWEST_PARTNERS = 512, 20
 INTERACTION_ROWS = 30
 FINER_WEIGHT = 0.1
 """A finer contrast's weight in the correction, where ranks and levels have 1."""
@@ -152,17 +148,6 @@ def _best_pairs(terms: _Terms, partners: Ints, targets: _Targets) -> dict[int, l
     return pairs
 
 
-def _groups(found: Contrasts, most: int) -> tuple[Margin, Ints]:
-    """A few bins or levels, and each row's; -1 where it has no value."""
-    margin = found.margin
-    bins, place = (
-        quantile_bins(margin, most=most)
-        if margin.quantity or (margin.ordered and len(margin) > most)
-        else fold(margin, most)
-    )
-    return bins, np.append(place.astype(np.intp), -1)[found.codes]
-
-
 def _normal_scores(series: Floats) -> Floats:
     """Van der Waerden's scores. On ranks, effects that add up seem to interact at the ends."""
     _, codes, counts = np.unique(series, return_inverse=True, return_counts=True)
@@ -230,58 +215,6 @@ def _test(context: Context, terms: _Terms, pair: _Best, targets: Floats, weight:
         main = np.vstack([main, model.basis[1:, rows]])
         return tested._replace(found=_apart_from(main, x * z, left.scores, left.slope))
     return tested
-
-
-def _pair_chart(
-    own: Contrasts, partner: Contrasts, target: Coded, column: Column, design_effect: float
-) -> tuple[Chart, Effect | None]:
-    """The target over the feature's bins, in a panel for each of the partner's; and the risk ratio
-    of the cell that stands out."""
-    (bins, rows), (panels, columns) = _groups(own, PANELS), _groups(partner, PANELS - 1)
-    both = np.flatnonzero((rows >= 0) & (columns >= 0))
-    used, codes, counts = np.unique(
-        rows[both] * len(panels) + columns[both], return_inverse=True, return_counts=True
-    )
-    y, y_codes = target.margin.recount(target.codes[both])
-    labels = [
-        f"{bins.label(i)} and {partner.margin.name} is {panels.label(j)}"
-        for i, j in zip(*np.divmod(used, len(panels)), strict=True)
-    ]
-    cells = Margin(own.margin.name, "categorical", np.arange(len(used)), counts, labels)
-    drawn = chart(
-        Bins(Pair.of(cells, y, Coding(None, codes, y_codes)), None, target.margin),
-        design_effect,
-        design_effect,
-    )
-    risk = risk_ratio([drawn], target.margin, cells.name, design_effect)
-    cell_of = np.full(len(rows), len(used))
-    cell_of[both] = codes
-    drawn = reweighed(drawn, cell_of, column, target, design_effect)
-    shown = {
-        int(cell): bin
-        for cell, bin in zip(used, drawn.bins, strict=True)
-        if bin.n >= fewest_rows(len(rows))
-    }
-    values = [[e.value for e in bin.estimates if e] for bin in drawn.bins if all(bin.estimates)]
-    series = int(np.ptp(values, axis=0).argmax()) if values else 0
-    table = [[shown.get(i * len(panels) + j) for j in range(len(panels))] for i in range(len(bins))]
-    picture = Chart(
-        measure=drawn.measure,
-        series=[f"{partner.margin.name}: {panels.label(j)}" for j in range(len(panels))],
-        of=drawn.series[series],
-        overall=[drawn.overall[series]] * len(panels),
-        ordered=own.margin.ordered,
-        bins=[
-            Bin(
-                label=bins.label(i),
-                n=sum(cell.n for cell in row if cell),
-                estimates=[cell.estimates[series] if cell else None for cell in row],
-            )
-            for i, row in enumerate(table)
-            if any(row)
-        ],
-    )
-    return picture, risk
 
 
 def add_interactions(context: Context, features: Sequence[Evidence]) -> None:
@@ -363,7 +296,7 @@ def add_interactions(context: Context, features: Sequence[Evidence]) -> None:
                 picture = None
                 if part.log10_p < (before.log10_p or 0):
                     own = terms.sources[best.own]
-                    picture, risk = _pair_chart(own, other, coded, column, inflation.factor)
+                    picture, risk = pair_chart(own, other, coded, column, inflation.factor)
                     if attribute == "association" and not model:
                         feature.risk_ratio = risk
                 part = part._replace(

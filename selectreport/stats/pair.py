@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from selectreport.stats.bins import quantile_bins, tail_rows
-from selectreport.stats.column import Column, Ints
+from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.margin import Margin, blocks, encode, strays, usable
 
 
@@ -49,6 +49,11 @@ class Coding(NamedTuple):
 
     def pick(self, per_row: np.ndarray) -> np.ndarray:
         return per_row if self.rows is None else per_row.take(self.rows, axis=0)
+
+    def weighted_table(self, weight: Floats, shape: tuple[int, int]) -> np.ndarray:
+        """The sum of the rows' weights in each cell. `weight` is over the whole dataset."""
+        cells = np.ravel_multi_index((self.x, self.y), shape)
+        return np.bincount(cells, self.pick(weight), shape[0] * shape[1]).reshape(shape)
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,17 +22,17 @@ class RiskSets:
     """
 
     def __init__(self, duration: Floats, event: np.ndarray, strata: Ints | None = None) -> None:
-        """With `strata`, `times` are only keys, and the strata's times follow each other."""
+        """With `strata`, each stratum's times follow those of the one before."""
         if strata is not None:
             duration = strata * float(len(duration)) + np.unique(duration, return_inverse=True)[1]
         self.events = np.flatnonzero(event)
         self.events = self.events[np.argsort(duration[self.events], kind="stable")]
-        self.times = duration[self.events]
-        self.seen = np.searchsorted(self.times, duration, "right")
+        times = duration[self.events]
+        self.seen = np.searchsorted(times, duration, "right")
         """Each row is at risk for the events from `first` up to this."""
-        self.first = None if strata is None else np.searchsorted(self.times, strata * len(duration))
+        self.first = None if strata is None else np.searchsorted(times, strata * len(duration))
         self.duration, self.event = duration, event * 1.0
-        self.before = np.searchsorted(self.times, self.times)
+        self.before = np.searchsorted(times, times)
         """For each event, how many came at an earlier time."""
         self._tied = np.flatnonzero(self.seen[self.events] - self.before > 1)
         self._ties = np.unique(self.before[self._tied], return_index=True, return_counts=True)[1:]

@@ -159,12 +159,11 @@ def _after_the_event(
         classes = place[np.searchsorted(target.keys, pair.y.keys)]
         shape, (x, y, rows) = (int(part.max()) + 1, len(names)), pair.cells
         counts = CellCounts(part.take(x), classes.take(y), rows).table(*shape)
-        table: np.ndarray = counts
-        if weight is not None:
-            coding = pair.coding()
-            cells = np.ravel_multi_index((part.take(coding.x), classes.take(coding.y)), shape)
-            table = np.bincount(cells, coding.pick(weight), counts.size).reshape(shape)
-        return np.array([counts, table])
+        if weight is None:
+            return np.array([counts, counts])
+        coding = pair.coding()
+        merged = coding._replace(x=part.take(coding.x), y=classes.take(coding.y))
+        return np.array([counts, merged.weighted_table(weight, shape)])
 
     parts = []
     if missingness:

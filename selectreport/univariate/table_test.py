@@ -86,9 +86,7 @@ def weighted_table(subject: Subject, binned: Pair) -> np.ndarray:
     """The table's weights, or its counts where there are none."""
     if (weight := subject.context.dataset.target.weight) is None:
         return binned.table
-    coding, shape = binned.coding(), (len(binned.x), len(binned.y))
-    cells = np.ravel_multi_index((coding.x, coding.y), shape)
-    return np.bincount(cells, coding.pick(weight), shape[0] * shape[1]).reshape(shape)
+    return binned.coding().weighted_table(weight, (len(binned.x), len(binned.y)))
 
 
 def effective_rows(subject: Subject, binned: Pair) -> Floats:
