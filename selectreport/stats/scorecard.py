@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from selectreport.stats.bins import MOST_LEVELS, commonest
-from selectreport.stats.column import Column, Floats, Ints, kish
+from selectreport.stats.column import Column, Floats, Ints
 from selectreport.stats.disclosure import fewest_shown
 from selectreport.stats.margin import Margin, usable
 from selectreport.stats.partition import best_starts
@@ -121,11 +121,9 @@ def _least(min_share: float, total: int) -> int:
 
 
 def class_table(codes: Ints, event: np.ndarray, weight: Floats | None, size: int) -> Floats:
-    """The negatives and positives of each code. Weighted, a class adds up to its effective rows."""
-    table = np.bincount(2 * codes.astype(np.intp) + event, weight, 2 * size).reshape(size, 2) * 1.0
-    if weight is not None:
-        table *= kish(weight, event) / np.maximum(table.sum(axis=0), 1e-300)
-    return table
+    """The negatives and positives of each code."""
+    cells = np.bincount(2 * codes.astype(np.intp) + event, weight, 2 * size)
+    return cells.reshape(size, 2).astype(float)
 
 
 def searched_cuts(

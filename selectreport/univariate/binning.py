@@ -13,7 +13,7 @@ from selectreport.results import Chart
 from selectreport.spec.model import FeatureSpec
 from selectreport.spec.text import quote
 from selectreport.stats import scorecard
-from selectreport.stats.column import Column, Floats, Ints
+from selectreport.stats.column import Column, Floats, Ints, kish
 from selectreport.stats.disclosure import fewest_shown
 from selectreport.stats.margin import Margin, usable
 from selectreport.stats.pair import Coded, Coding, Pair, pair_up
@@ -69,6 +69,9 @@ def bin_feature(
         event = coding.pick(target.codes) == target.margin.event
         weight = None if weight is None else coding.pick(weight)
         table = scorecard.class_table(coding.x, event, weight, len(pair.x))
+        if weight is not None:
+            # The search weighs evidence, so each class adds up to its effective rows.
+            table *= kish(weight, event) / np.maximum(table.sum(axis=0), 1e-300)
     if not ordered or (column.type == "binary" and not direction):
         by_level = None
         if table is not None:

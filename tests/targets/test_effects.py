@@ -280,3 +280,11 @@ def test_validation_sees_an_effect_turn_in_a_sample():
     dataset = {"weight": "w", "validation": {"part": -0.5}}
     results = analyze(pd.concat(parts), dataset=dataset)
     assert [[*feature(results, n).validation.faults] for n in ("x0", "x1")] == [["turns"], []]
+
+
+def test_a_weighted_bin_without_a_class_has_one_information_value_throughout():
+    frame = pd.concat([case_control(60, 0).assign(part=part) for part in (0, 1)])
+    dataset = {"weight": "w", "validation": {"part": 1}}
+    found = feature(analyze(frame, dataset=dataset, tests=["association", "information_value"]))
+    value = next(test.statistic for test in found.tests if test.test == "information_value")
+    assert found.validation.development.information_value == approx(value)
